@@ -1,9 +1,8 @@
 """The one sequence classifier: reward, quality and toxicity models all run through it."""
 
 import threading
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from functools import cached_property
+from collections.abc import Sequence
+from functools import cache, cached_property
 from itertools import groupby, pairwise
 from typing import Any, NamedTuple
 
@@ -11,6 +10,7 @@ import numpy as np
 
 from closedbook.arrays import Array
 from closedbook.errors import ClosedbookError
+from closedbook.models import loading
 from closedbook.progress import say
 
 LONGEST_WINDOW = 4096
@@ -43,10 +43,29 @@ class Classifier:
     def labels(self) -> list[str]:
         return [str(self.config.id2label[index]) for index in range(self.config.num_labels)]
 
-    @property
-    def multi_label(self) -> bool:
-        """Whether each label has a sigmoid of its own, where otherwise a softmax shares one."""
-        return bool(self.config.problem_type == "multi_label_classification")
+    def good_label(self, wanted: str | None) -> int:
+        """Never guessed: the last label is the good one in some models and the bad one in others."""
+        if wanted in self.labels:
+            return self.labels.index(wanted)
+        if wanted is None and len(self.labels) == 1:
+            return 0
+        raise ClosedbookError(
+            f"{self.name} has the labels {', '.join(self.labels)}. "
+            "Name the one that marks good text, with --label or the setting `label`."
+        )
+
+    def scores(self, texts: Sequence[str], label: int, prompts: Sequence[str] | None = None) -> list[Array]:
+        """For each window of each text: the model's one output, or else the chance of that label."""
+        every = self.logits(texts, prompts)
+        return [
+            (logits if logits.shape[1] == 1 else self.probabilities(logits))[:, label] for logits in every
+        ]
+
+    def probabilities(self, logits: Array) -> Array:
+        """Independent labels each have a sigmoid; exclusive ones share a softmax."""
+        if self.config.problem_type == "multi_label_classification" or logits.shape[1] == 1:
+            return np.asarray(np.exp(-np.logaddexp(0, -logits)))
+        return np.asarray(np.exp(logits - np.logaddexp.reduce(logits, axis=1, keepdims=True)))
 
     @property
     def marks_pairs(self) -> bool:
@@ -69,7 +88,7 @@ class Classifier:
     @cached_property
     def config(self) -> Any:
         say(f"Loading {self.name}.")
-        with self._loading():
+        with _LOCK, loading(self.name):
             from transformers import AutoConfig
 
             config = AutoConfig.from_pretrained(self.name)
@@ -82,7 +101,7 @@ class Classifier:
 
     @cached_property
     def tokenizer(self) -> Any:
-        with self._loading():
+        with _LOCK, loading(self.name):
             from transformers import AutoTokenizer
 
             return AutoTokenizer.from_pretrained(self.name)
@@ -101,7 +120,7 @@ class Classifier:
 
         logging.disable_progress_bar()
         config, gpu = self.config, torch.cuda.is_available()
-        with self._loading():
+        with _LOCK, loading(self.name):
             model, loaded = AutoModelForSequenceClassification.from_pretrained(
                 self.name, config=config, dtype="auto" if gpu else torch.float32, output_loading_info=True
             )
@@ -111,18 +130,6 @@ class Classifier:
                 "random. Name a model that AutoModelForSequenceClassification loads whole."
             )
         return model.to("cuda" if gpu else "cpu").eval()
-
-    @contextmanager
-    def _loading(self) -> Iterator[None]:
-        try:
-            with _LOCK:
-                yield
-        except Exception as error:
-            cause = (str(error).strip() or type(error).__name__).splitlines()[0].rstrip(".")
-            raise ClosedbookError(
-                f"The model {self.name} did not load: {cause}. "
-                "Check its name and the connection, or name a local folder."
-            ) from error
 
     def _encode(self, texts: Sequence[str]) -> list[list[int]]:
         """A text that spells one of the model's control tokens stays text."""
@@ -190,3 +197,7 @@ class Classifier:
             logits[chosen] = output.logits.float().cpu().numpy()
             done += len(chosen)
         return logits
+
+
+shared_classifier = cache(Classifier)
+"""Loaded once in a process."""

@@ -2,13 +2,12 @@
 
 import threading
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from closedbook.arrays import Array
-from closedbook.errors import ClosedbookError
+from closedbook.models import folder_stamp, loading
 from closedbook.progress import say
 
 DEFAULT_EMBEDDING_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
@@ -26,9 +25,8 @@ class Embedder:
         return type(self), (self.name,)
 
     def version(self) -> list[object]:
-        """What names this model in a cache. A local folder may be trained anew under the same name."""
-        files = sorted(path for path in Path(self.name).rglob("*") if path.is_file())
-        return [self.name, *((str(path.resolve()), path.stat().st_mtime_ns) for path in files)]
+        """What names this model in a cache."""
+        return [self.name, *folder_stamp(self.name)]
 
     @property
     def model(self) -> Any:
@@ -39,13 +37,8 @@ class Embedder:
                 from transformers import logging
 
                 logging.disable_progress_bar()
-                try:
+                with loading(self.name):
                     self._model = SentenceTransformer(self.name)
-                except Exception as error:
-                    raise ClosedbookError(
-                        f"The embedding model {self.name} did not load: {str(error).splitlines()[0]} "
-                        "Check its name and the connection, or name a local folder."
-                    ) from error
         return self._model
 
     def __call__(self, texts: Sequence[str]) -> Array:

@@ -9,6 +9,7 @@ from filelock import FileLock, Timeout
 from closedbook.errors import ClosedbookError
 from closedbook.paths import replacing
 
+REJECTED = "rejected/rows.jsonl"
 WORK = ".closedbook"
 """The subfolder for the lock, the owner's name and unfinished work."""
 

@@ -48,6 +48,13 @@ class Counts:
         self.problems = (self.problems + other.problems)[:10]
         self.fields = sorted({*self.fields, *other.fields})
 
+    def warnings(self) -> list[str]:
+        """Of the rows that could not be read."""
+        warnings = [f"Cannot read {problem}." for problem in self.problems]
+        if self.unreadable > len(self.problems):
+            warnings.append(f"rejected/ lists all {self.unreadable:,} unreadable rows.")
+        return warnings
+
     def totals(self) -> dict[str, int]:
         rejected = self.rejected.total()
         return {"read": self.read, "kept": self.kept, "rejected": rejected, "unreadable": self.unreadable}

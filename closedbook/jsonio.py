@@ -58,3 +58,9 @@ def write_json(path: Path, value: Any) -> None:
 def fingerprint(value: Any) -> str:
     """A SHA-256 that names a JSON-like value."""
     return hashlib.sha256(dumps(value)).hexdigest()
+
+
+def key_of(*texts: str) -> int:
+    """A stable 64-bit name for some texts."""
+    content = "\0".join(texts).encode(errors="surrogatepass")
+    return int.from_bytes(hashlib.blake2b(content, digest_size=8).digest())

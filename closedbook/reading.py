@@ -51,6 +51,12 @@ class Reader:
         if task.pieces:
             yield task
 
+    def documents(self) -> Iterator[Document]:
+        """The readable rows, one by one."""
+        for task in self.tasks(2**20):
+            for piece in task.pieces:
+                yield from parse(piece, self.fields, self.whole_row)[0]
+
 
 def parse(
     piece: Piece, fields: Sequence[str], whole_row: bool

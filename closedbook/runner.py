@@ -13,15 +13,16 @@ from typing import TypeVar
 from closedbook.document import Document, is_named
 from closedbook.engines import Engine, map_ordered
 from closedbook.errors import ClosedbookError
+from closedbook.folder import REJECTED
 from closedbook.formats.base import Kept
 from closedbook.journal import Counts, Journal
 from closedbook.jsonio import dumps, fingerprint
 from closedbook.progress import progress
 from closedbook.reading import Reader, Task, parse
 from closedbook.step import KEEP, Change, Reject, Step
+from closedbook.summary import Summary
 
 R = TypeVar("R")
-REJECTED = "rejected/rows.jsonl"
 
 
 @dataclass
@@ -54,7 +55,8 @@ def process(
     targets = _targets(reader, step, data)
     journal = Journal(out, fingerprint([job, step.batch_bytes]), reuse)
     if not journal.resumed:
-        _clear(out, ["summary.json", "report.html", step.notes_file, "rejected", *([data] if data else [])])
+        Summary.withdraw(out)
+        _clear(out, [step.notes_file, "rejected", *([data] if data else [])])
     if journal.state.stage == "working":
         _work(reader, step, journal, data is not None, engine)
         _require_text(journal.counts, reader.fields)

@@ -44,6 +44,12 @@ class Summary:
             {"format": FORMAT} | {k: v for k, v in stored.items() if k != "folder"},
         )
 
+    @staticmethod
+    def withdraw(folder: Path) -> None:
+        """Mark a folder as unfinished."""
+        for name in ("summary.json", "report.html"):
+            (folder / name).unlink(missing_ok=True)
+
     @classmethod
     def load(cls, folder: Path) -> "Summary":
         path = folder / "summary.json"

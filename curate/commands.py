@@ -7,7 +7,7 @@ import typer
 
 import curate
 from closedbook.errors import ClosedbookError
-from closedbook.terminal import DataArgument, EngineOption, FieldOption, OutOption, show
+from closedbook.terminal import DataArgument, EngineOption, FieldOption, LabelOption, OutOption, show
 
 if TYPE_CHECKING:
     from closedbook.strict import Strict
@@ -31,19 +31,21 @@ def clean(
         str | None, typer.Option(help="A file from train-quality, or a Hugging Face classifier.")
     ] = None,
     min_quality: Annotated[float | None, typer.Option(help="The least quality score to keep.")] = None,
-    field: FieldOption = None,
+    label: LabelOption = None,
+    fields: FieldOption = None,
     engine: EngineOption = "local",
 ) -> None:
     """Reject junk and other languages, and mask personal data. Also reads HTML, WARC, WET and LaTeX."""
     chosen = _read(curate.CleanSettings, settings)
     quality: dict[str, Any] = chosen.quality.model_dump() if chosen.quality else {}
-    quality |= {key: v for key, v in (("model", quality_model), ("min_score", min_quality)) if v is not None}
+    given = {"model": quality_model, "min_score": min_quality, "label": label}
+    quality |= {key: value for key, value in given.items() if value is not None}
     chosen = chosen.updated(
         languages=language and ",".join(language).lower().split(","),
         toxicity=chosen.toxicity or toxicity,
         quality=quality or None,
     )
-    show(curate.clean(data, out, settings=chosen, fields=field or (), engine=engine))
+    show(curate.clean(data, out, settings=chosen, fields=fields or (), engine=engine))
 
 
 @app.command()
@@ -56,11 +58,11 @@ def train_quality(
     good_from: Annotated[
         float | None, typer.Option(help="The least good label. [default: their mean]")
     ] = None,
-    field: FieldOption = None,
+    fields: FieldOption = None,
 ) -> None:
     """Train a light quality model for `clean --quality-model`."""
     trained = curate.train_quality(
-        out, good=good, bad=bad, labelled=labelled, label=label, good_from=good_from, fields=field or ()
+        out, good=good, bad=bad, labelled=labelled, label=label, good_from=good_from, fields=fields or ()
     )
     typer.echo(f"Wrote {out} from {trained.good:,} good and {trained.bad:,} bad examples.")
     typer.echo(f"Balanced accuracy on a held-out fifth: {trained.accuracy:.1%}.")
@@ -83,14 +85,14 @@ def dedup(
     spans: Annotated[
         bool, typer.Option("--spans", help="Cut spans of 13 tokens or more that occur earlier in the corpus.")
     ] = False,
-    field: FieldOption = None,
+    fields: FieldOption = None,
     engine: EngineOption = "local",
 ) -> None:
     """Remove exact and near duplicates. The first copy stays."""
     chosen = _read(curate.DedupSettings, settings).updated(
         threshold=threshold, semantic=semantic or None, sentences=sentences or None, spans=spans or None
     )
-    show(curate.dedup(data, out, settings=chosen, fields=field or (), engine=engine))
+    show(curate.dedup(data, out, settings=chosen, fields=fields or (), engine=engine))
 
 
 @app.command()
@@ -119,7 +121,7 @@ def mix(
     ] = False,
     tokenizer: Annotated[str | None, typer.Option(help="A Hugging Face tokenizer to count with.")] = None,
     seed: int | None = None,
-    field: FieldOption = None,
+    fields: FieldOption = None,
     engine: EngineOption = "local",
 ) -> None:
     """Sample domains or files to weights and a token budget, shuffled."""
@@ -138,7 +140,7 @@ def mix(
         tokenizer=tokenizer,
         seed=seed,
     )
-    show(curate.mix(data, out, settings=chosen, fields=field or (), engine=engine))
+    show(curate.mix(data, out, settings=chosen, fields=fields or (), engine=engine))
 
 
 def _read(model: type[S], path: Path | None) -> S:

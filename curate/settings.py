@@ -86,7 +86,7 @@ class QualitySettings(Strict):
     min_score: float | None = None
     """0.5 for a probability. A model with one output has its own scale, and needs this set."""
     label: str | None = None
-    """The label of good text, for a model with several. By default its last."""
+    """The label of good text, for a model with several."""
 
 
 class ToxicitySettings(Strict):

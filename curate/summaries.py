@@ -16,14 +16,8 @@ def summarise(command: str, out: Path, counts: Counts, settings: Mapping[str, An
     summary = Summary(command, out, headline, counts.totals() | {"edited": edited}, dict(settings))
     summary.tables.append(count_table("Rejected", "Reason", counts.rejected, brief=True))
     summary.details["rejected"] = dict(counts.rejected)
-    summary.warnings += unreadable_warnings(counts)
+    summary.warnings += counts.warnings()
     return summary
-
-
-def unreadable_warnings(counts: Counts) -> list[str]:
-    return [
-        f"{counts.unreadable:,} rows could not be read. The first: {each}." for each in counts.problems[:1]
-    ]
 
 
 def tagged(counts: Counts, prefix: str) -> Counter[str]:

@@ -144,9 +144,7 @@ def _headline(totals: Mapping[str, int]) -> str:
 
 
 def _warnings(counts: Counts, sets: list[dict[str, Any]]) -> list[str]:
-    warnings = [f"Not checked: {problem}." for problem in counts.problems]
-    if counts.unreadable > len(counts.problems):
-        warnings.append(f"rejected/ lists all {counts.unreadable:,} unreadable rows.")
+    warnings = counts.warnings()
     for entry in sets:
         if ids := entry["unchecked"]:
             more = f" and {len(ids) - 3:,} more, listed in summary.json" * (len(ids) > 3)

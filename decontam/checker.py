@@ -16,6 +16,7 @@ from closedbook.document import Document
 from closedbook.embedder import DEFAULT_EMBEDDING_MODEL
 from closedbook.errors import ClosedbookError
 from closedbook.jsonio import fingerprint
+from closedbook.paths import shipped
 from closedbook.text import VERSION, Tokens, tokenize
 from decontam.detect.align import Page
 from decontam.detect.copies import Hit, confirm, rewording
@@ -37,8 +38,12 @@ class Checker:
 
     def __init__(self, eval_sets: Sequence[EvalSet], settings: CheckSettings | None = None) -> None:
         self.eval_sets, self.settings = eval_sets, settings or CheckSettings()
-        self._method = source_stamp(Path(__file__).with_name("detect"))
-        key = fingerprint([self._method, VERSION, [eval_set.sha256 for eval_set in eval_sets]])[:24]
+        here = Path(__file__).parent
+        rubric = (shipped("prompts") / "rubrics/leak.jinja").read_text("utf-8")
+        self._method = fingerprint([source_stamp(here), source_stamp(here / "detect"), rubric])[:16]
+        key = fingerprint(
+            [source_stamp(here / "detect"), VERSION, [eval_set.sha256 for eval_set in eval_sets]]
+        )[:24]
         self._index = index = Index(**cached_arrays(f"index/{key}", lambda: build_index(eval_sets)))
         self._starts = [0, *accumulate(len(eval_set.items) for eval_set in eval_sets)]
         self.unchecked: dict[str, list[str]] = {}

@@ -34,9 +34,7 @@ def gather(generated: Path, documents: list[Source], out: Path) -> Summary:
         summary = Summary(
             "gather", out, f"With the recipe's documents there are {counts.kept:,} texts.", counts.totals()
         )
-        summary.warnings += [
-            f"Not kept, because it cannot be read: {problem}." for problem in counts.problems
-        ]
+        summary.warnings += counts.warnings()
         summary.save()
     return summary
 

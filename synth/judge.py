@@ -3,12 +3,17 @@
 import re
 import secrets
 from collections.abc import Iterator
+from itertools import chain
+from pathlib import Path
 from typing import Any
 
 from closedbook.chat import Reply, Request, connect
 from closedbook.engines import Engine
 from closedbook.errors import ClosedbookError
+from closedbook.folder import WORK
+from closedbook.jsonio import read_lines
 from closedbook.templates import Templates
+from synth.budget import Budget
 from synth.pieces import split
 from synth.run_settings import ScorerSettings
 from synth.scorers import Deliver, Marks, Passage, Scorer
@@ -17,12 +22,15 @@ PASS_MARK = 3
 """The rubric gives less to any text with an error."""
 
 _WINDOW = 4096
+_SPENT = f"{WORK}/spent.jsonl"
 _SCORE = re.compile(r"(?:score|评分|得分)[*\s]*[:：][*\s]*(\d+(?:\.\d+)?|)(?:\s*(?:/|out of)\s*(\d+))?", re.I)
 
 
 class Judge(Scorer):
-    def __init__(self, settings: ScorerSettings) -> None:
+    def __init__(self, settings: ScorerSettings, out: Path | None = None) -> None:
+        """What it spends is recorded in the folder `out`."""
         super().__init__(settings)
+        self.out = out
         rubric = settings.rubric
         if rubric and not (rubric.suffix == ".jinja" and rubric.is_file()):
             raise ClosedbookError(f"The rubric {rubric} is not a .jinja file. Check its path and name.")
@@ -37,30 +45,49 @@ class Judge(Scorer):
         return [*super().identity(), wording, self.settings.judge.sampling]
 
     def mark(self, passages: Iterator[Passage], deliver: Deliver, engine: Engine) -> None:
-        assert self.settings.judge
+        chat = self.settings.judge
+        assert chat
+        budget = Budget(chat, spent_on_judges(self.out) if self.out else 0)
         waiting: dict[int, tuple[Passage, int, list[float | str]]] = {}
 
         def requests() -> Iterator[Request]:
-            for number, passage in enumerate(passages):
+            for number, passage in enumerate(chain(held_back, passages)):
                 parts = split(passage.text, self.settings.window or _WINDOW)
+                asked = [self._question(passage.prompt, p, at, len(parts)) for at, p in enumerate(parts, 1)]
+                if not budget.admits(number, *asked):
+                    held_back[:] = [passage]
+                    return
                 waiting[number] = passage, len(parts), []
-                for place, part in enumerate(parts, 1):
-                    question = self._question(passage.prompt, part, place, len(parts))
-                    # With a fixed seed, a second try at an unusable reply would get the same one.
-                    yield Request(question, secrets.randbits(31), tag=number)
+                # With a fixed seed, a second try at an unusable reply would get the same one.
+                yield from (Request(question, secrets.randbits(31), tag=number) for question in asked)
 
         def receive(request: Request, reply: Reply) -> None:
+            if (cost := budget.pay(reply)) and self.out:
+                with (self.out / _SPENT).open("a") as record:
+                    print(cost, file=record)
             passage, parts, marks = waiting[request.tag]
             marks.append(read_mark(reply))
             if len(marks) == parts:
                 del waiting[request.tag]
+                budget.release(request.tag)
                 deliver(passage, _all_or_none(marks))
 
-        chat = self.settings.judge
-        connect(chat, "local" if chat.kind == "openai" else engine)(requests(), receive)
+        ask = connect(chat, "local" if chat.kind == "openai" else engine)
+        held_back: list[Passage] = []
+        while True:  # replies cost less than was held for them, which may leave room for more
+            before = budget.spent
+            budget.reopen()
+            ask(requests(), receive)
+            if not budget.reached or budget.spent == before:
+                break
+        budget.stop_if_reached("The scores so far are saved.")
 
     def _question(self, prompt: str, text: str, part: int, parts: int) -> str:
         return self.templates.render(self.rubric, prompt=prompt, text=text, part=part, parts=parts)
+
+
+def spent_on_judges(out: Path) -> float:
+    return float(sum(read_lines(out / _SPENT))) if (out / _SPENT).exists() else 0.0
 
 
 def read_mark(reply: Reply) -> float | str:

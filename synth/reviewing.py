@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from closedbook.document import Document, Row, column
 from closedbook.errors import ClosedbookError
 from closedbook.folder import claim
-from closedbook.jsonio import dumps
+from closedbook.jsonio import dumps, key_of
 from closedbook.paths import replacing
 from closedbook.progress import say
 from closedbook.reading import Reader, read_rows
@@ -20,7 +20,6 @@ from closedbook.step import Change, Outcome, Reject, Step
 from closedbook.summary import Summary
 from synth.coverage import label, some
 from synth.diversity import sample
-from synth.scores import key_of
 
 _KEY = "v1-"  # the sheet's format, and letters that keep a spreadsheet from reading the key as a number
 _CONTEXT = ("chapter", "section", "audience", "format")
@@ -89,9 +88,7 @@ def apply_review(
         summary = Summary(
             "review", out, headline, counts.totals() | tally, {"reviews": list(map(str, reviews))}
         )
-        summary.warnings += [
-            f"Not kept, because it cannot be read: {problem}." for problem in counts.problems
-        ]
+        summary.warnings += counts.warnings()
         if absent:
             summary.warnings.append(f"Some reviewed texts are not in this data: {some(absent)}.")
         summary.save()

@@ -12,18 +12,19 @@ from closedbook.document import Document, Row
 from closedbook.engines import Engine
 from closedbook.errors import ClosedbookError
 from closedbook.folder import claim
+from closedbook.jsonio import key_of
 from closedbook.reading import Reader
 from closedbook.runner import process
 from closedbook.sources import Data, open_sources
 from closedbook.step import Change, Outcome, Reject, Step
 from closedbook.strict import suggestion
 from closedbook.summary import Summary
-from synth.judge import PASS_MARK, Judge
+from synth.judge import PASS_MARK, Judge, spent_on_judges
 from synth.reward_report import add_diversity, add_groups, add_scores, reference_sample
 from synth.run_settings import DEFAULT_SHARE, RewardSettings, ScorerSettings
 from synth.scorers import ClassifierScorer, Marks, Passage, Scorer
-from synth.scores import key_of, score
-from synth.selection import KEPT, REASONS, Selection, combine, select
+from synth.scores import score
+from synth.selection import KEPT, REASONS, Selection, combine, demote, select
 from synth.survey import Survey
 
 SCORE_COLUMN = "reward_score"
@@ -43,7 +44,7 @@ def reward(
     """
     out, settings = Path(out), settings or RewardSettings()
     reader = Reader(open_sources(data, out=out, twice=True), fields)
-    scorers = [make_scorer(one) for one in settings.scorers]
+    scorers = [make_scorer(one, out) for one in settings.scorers]
     with claim(out, "reward", [source.path for source in reader.sources]):
         reference = reference_sample(settings.reference)
         survey = Survey(reader, [one.prompt_field for one in settings.scorers])
@@ -52,8 +53,13 @@ def reward(
                 "To keep the best for each prompt, every row needs one. Name its column with --prompt-field."
             )
         summary = Summary("reward", out, "", settings=settings.model_dump(mode="json"))
+        flawed = (survey.flawed > 0) & settings.demote & any(one.model for one in settings.scorers)
         records = [_score(reader, *pair, summary, engine) for pair in zip(scorers, survey.keys, strict=True)]
-        scores = combine(np.stack([r["mean"] for r in records], 1), [s.weight for s in settings.scorers])
+        means = [
+            record["mean"] if one.judge else demote(record["mean"], flawed)
+            for one, record in zip(settings.scorers, records, strict=True)
+        ]
+        scores = combine(np.stack(means, 1), [one.weight for one in settings.scorers])
         selection = _select(settings, survey, records, scores)
         counts = process(
             reader, _Keeper(settings, survey, records, scores, selection.verdicts), out, reuse=True
@@ -65,15 +71,19 @@ def reward(
         summary.counts |= counts.totals() | {
             "unscored": counts.rejected["unscored"],
             "spared": selection.spared,
+            "demoted": int(flawed.sum()),
         }
         summary.details["rejected"] = dict(counts.rejected)
-        summary.warnings += [
-            f"Not kept, because it cannot be read: {problem}." for problem in counts.problems
-        ]
+        summary.warnings += counts.warnings()
         if not counts.kept:
             summary.warnings.append(f"Nothing was kept: the highest score is {np.nanmax(scores):.3g}.")
         if selection.spared:
             summary.headline += f" {selection.spared:,} stayed so that no chapter or audience runs thin."
+        if flawed.any():
+            summary.headline += f" {flawed.sum():,} loop or break off, and rank last."
+        if cost := spent_on_judges(out):
+            summary.details["cost"] = cost
+            summary.headline += f" The judge's replies cost {cost:,.2f}."
         kept = selection.verdicts == KEPT
         add_groups(summary, survey, scores, kept)
         add_scores(summary, survey.lengths, scores, kept)
@@ -82,8 +92,8 @@ def reward(
     return summary
 
 
-def make_scorer(settings: ScorerSettings) -> Scorer:
-    return Judge(settings) if settings.judge else ClassifierScorer(settings)
+def make_scorer(settings: ScorerSettings, out: Path | None = None) -> Scorer:
+    return Judge(settings, out) if settings.judge else ClassifierScorer(settings)
 
 
 def rehearse(settings: RewardSettings, row: Row, engine: Engine = "local") -> None:

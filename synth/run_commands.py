@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 import synth
-from closedbook.terminal import DataArgument, EngineOption, FieldOption, OutOption, show
+from closedbook.terminal import DataArgument, EngineOption, FieldOption, LabelOption, OutOption, show
 from decontam.commands.options import EvalOption
 from synth import options
 
@@ -66,14 +66,17 @@ def reward(
     ] = None,
     backend: options.BackendOption = None,
     concurrency: options.ConcurrencyOption = None,
+    price: options.PriceOption = None,
+    budget: options.BudgetOption = None,
     rubric: Annotated[Path | None, typer.Option(help="The judge's instructions, as a Jinja file.")] = None,
-    label: Annotated[str | None, typer.Option(help="The good label of a classifier with several.")] = None,
+    label: LabelOption = None,
     prompt_field: Annotated[
         str | None, typer.Option(help="The column that says what was asked for. [default: prompt]")
     ] = None,
     keep: KeepOption = None,
     min_score: Annotated[float | None, typer.Option(help="Keep what scores at least this.")] = None,
     per_prompt: Annotated[int | None, typer.Option(help="Keep the best this many for each prompt.")] = None,
+    demote: Annotated[bool, typer.Option(help="Rank texts that loop or break off last.")] = True,
     reference: Annotated[Path | None, typer.Option(help="Text by people, to compare diversity with.")] = None,
     embeddings: Annotated[bool, typer.Option(help="Also measure diversity with embeddings.")] = True,
     fields: FieldOption = None,
@@ -83,9 +86,9 @@ def reward(
     from closedbook.errors import ClosedbookError
     from synth.run_settings import DEFAULT_REWARD_MODEL, RewardSettings
 
-    if not reward_judge and (rubric or concurrency or backend == "openai"):
+    if not reward_judge and (rubric or concurrency or price or budget or backend == "openai"):
         raise ClosedbookError(
-            "--rubric, --concurrency and --backend openai are for a judge. Give --reward-judge."
+            "--rubric, --concurrency, --price, --budget and --backend openai need --reward-judge."
         )
     server = {"base_url": base_url, "backend": backend}
     scorers: list[dict[str, object]] = []
@@ -98,14 +101,14 @@ def reward(
             }
         )
     if reward_judge:
-        scorers.append(
-            {"judge": {"model": reward_judge, "concurrency": concurrency, **server}, "rubric": rubric}
-        )
+        judge = {"model": reward_judge, "concurrency": concurrency, "price": price, "budget": budget}
+        scorers.append({"judge": judge | server, "rubric": rubric})
     settings = RewardSettings().updated(
         scorers=[scorer | {"prompt_field": prompt_field} for scorer in scorers],
         keep=keep,
         min_score=min_score,
         per_prompt=per_prompt,
+        demote=demote,
         reference=reference,
         embeddings=embeddings,
     )

@@ -86,6 +86,8 @@ class RewardSettings(Strict):
     """Keep this many of the texts that answer one prompt."""
     keep: float | None = Field(default=None, gt=0, le=1)
     """Keep this share, from the top."""
+    demote: bool = True
+    """Whether a text that loops or breaks off ranks last. Most classifiers cannot see either."""
     reference: RelativePath | None = None
     """Text by people, to compare diversity with."""
     embeddings: bool = True

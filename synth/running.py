@@ -1,14 +1,14 @@
 """`run`: from a recipe to a checked release, by the same functions as the single commands."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import curate
 import decontam
-from closedbook.chat import unload
+from closedbook.chat import ChatSettings, unload
 from closedbook.chat.backends import check
 from closedbook.engines import Engine, connect_ray
 from closedbook.errors import ClosedbookError
@@ -20,11 +20,12 @@ from decontam.gate.policy import read_allowed
 from synth.coverage import Topic, coverage_table, some
 from synth.gathering import gather, open_documents
 from synth.generation import generate
+from synth.judge import spent_on_judges
 from synth.plan import Plan
 from synth.recipe import Recipe, RecipeLike, load_recipe
 from synth.reviewing import apply_review, read_verdicts
 from synth.rewarding import rehearse, reward
-from synth.run_settings import RewardSettings, ScorerSettings
+from synth.run_settings import RewardSettings
 
 _PRIVATE = {"base_url", "vllm"}
 _SERVER = {
@@ -70,8 +71,7 @@ def run(
     documents = open_documents(recipe.documents, out)
     with claim(out, "run", [*(source.path for source in documents), *map(Path, recipe.evals)]):
         _rehearse(recipe, plan, engine)
-        for name in ("summary.json", "report.html"):
-            (out / name).unlink(missing_ok=True)
+        Summary.withdraw(out)
         steps: list[Summary] = []
 
         def done(step: Summary) -> Path:
@@ -85,15 +85,18 @@ def run(
                 )
             return step.folder
 
-        data = done(generate(recipe, out / "generate", engine=writer_engine))
+        judged = spent_on_judges(out / "reward")
+        data = done(generate(recipe, out / "generate", engine=writer_engine, spent_elsewhere=judged))
         if recipe.reward:
-            data = done(reward(data, out / "reward", settings=recipe.reward, engine=engine))
+            spent = {"spent_elsewhere": steps[0].details.get("cost", 0)}
+            scoring = _with_judges(recipe.reward, lambda judge: spent)
+            data = done(reward(data, out / "reward", settings=scoring, engine=engine))
         if documents:
             data = done(gather(data, documents, out / "gather"))
         if recipe.clean:
-            data = done(curate.clean(data, out / "clean", settings=recipe.clean, engine=engine, reuse=True))
+            data = done(curate.clean(data, out / "clean", settings=recipe.clean, engine=engine))
         if recipe.dedup:
-            data = done(curate.dedup(data, out / "dedup", settings=recipe.dedup, engine=engine, reuse=True))
+            data = done(curate.dedup(data, out / "dedup", settings=recipe.dedup, engine=engine))
         if recipe.reviews:
             data = done(apply_review(data, out / "review", reviews=recipe.reviews))
         provenance = _provenance(recipe, plan, steps)
@@ -123,7 +126,7 @@ def _with_languages(recipe: Recipe) -> Recipe:
 
 
 def _with_reward(recipe: Recipe, model: str | None, judge: str | None, keep: float | None) -> Recipe:
-    """Named scorers replace the recipe's. A judge with no server of its own uses the writer's."""
+    """Named scorers replace the recipe's. A judge shares the writer's budget, and by default its server."""
     if not (recipe.reward or model or judge or keep):
         return recipe
     settings, writer = recipe.reward or RewardSettings(), recipe.generate
@@ -131,13 +134,28 @@ def _with_reward(recipe: Recipe, model: str | None, judge: str | None, keep: flo
     per_prompt = settings.per_prompt or (1 if writer.best_of > 1 else None)
     settings = settings.updated(scorers=named or None, keep=keep, per_prompt=per_prompt)
 
-    def placed(scorer: ScorerSettings) -> ScorerSettings:
-        if not scorer.judge or scorer.judge.base_url or scorer.judge.backend:
-            return scorer
-        shared = writer.model_dump(include=_SERVER - scorer.judge.model_fields_set)
-        return scorer.model_copy(update={"judge": scorer.judge.model_copy(update=shared)})
+    def shared(judge: ChatSettings) -> dict[str, Any]:
+        own_server = judge.base_url or judge.backend
+        keys = {} if own_server else writer.model_dump(include=_SERVER - judge.model_fields_set)
+        price = judge.price or (writer.price if judge.model == writer.model else None)
+        if writer.budget and not price and judge.model_copy(update=keys).kind == "openai":
+            raise ClosedbookError(
+                f"The budget covers the judge too, so it needs the price of {judge.model}. In the recipe, "
+                f"write `reward: {{scorers: {{judge: {{model: {judge.model}, price: [IN, OUT]}}}}}}`."
+            )
+        return keys | {"price": price, "budget": price and (judge.budget or writer.budget)}
 
-    return recipe.model_copy(update={"reward": settings.updated(scorers=list(map(placed, settings.scorers)))})
+    return recipe.model_copy(update={"reward": _with_judges(settings, shared)})
+
+
+def _with_judges(
+    settings: RewardSettings, changes: Callable[[ChatSettings], dict[str, Any]]
+) -> RewardSettings:
+    scorers = [
+        one.model_copy(update={"judge": one.judge and one.judge.model_copy(update=changes(one.judge))})
+        for one in settings.scorers
+    ]
+    return settings.updated(scorers=scorers)
 
 
 def _rehearse(recipe: Recipe, plan: Plan, engine: Engine) -> None:

@@ -4,7 +4,6 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from itertools import islice
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,7 +11,7 @@ import numpy as np
 from closedbook.classifier import Classifier
 from closedbook.document import Document, UnreadableRow, join, text_parts
 from closedbook.engines import Engine, map_ordered
-from closedbook.errors import ClosedbookError
+from closedbook.models import folder_stamp
 from closedbook.templates import render
 from synth.run_settings import ScorerSettings
 from synth.vllm_classifier import VllmClassifier
@@ -46,17 +45,9 @@ class Scorer(ABC):
 
     def identity(self) -> list[Any]:
         """Everything that affects a text's score. Stored scores are used while this is unchanged."""
-        folder, settings = Path(self.settings.name), self.settings
-        files = sorted(folder.iterdir()) if folder.is_dir() else []
-        weights = [(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in files]
-        return [
-            type(self).__name__,
-            settings.name,
-            weights,
-            settings.prompt_field,
-            settings.label,
-            settings.window,
-        ]
+        settings = self.settings
+        model = [type(self).__name__, settings.name, folder_stamp(settings.name)]
+        return [*model, settings.prompt_field, settings.label, settings.window]
 
     @abstractmethod
     def mark(self, passages: Iterator[Passage], deliver: Deliver, engine: Engine) -> None:
@@ -64,8 +55,6 @@ class Scorer(ABC):
 
 
 class ClassifierScorer(Scorer):
-    """A model with one output gives that number. One with several gives the chance of a chosen label."""
-
     def __init__(self, settings: ScorerSettings) -> None:
         super().__init__(settings)
         self.on_vllm = bool(settings.base_url) or settings.backend == "vllm"
@@ -82,33 +71,14 @@ class ClassifierScorer(Scorer):
                 deliver(passage, marks)
 
     def _batch(self, passages: list[Passage]) -> list[tuple[Passage, Marks]]:
-        label, prompts = self._label(), None
+        label, prompts = self.classifier.good_label(self.settings.label), None
         if self.classifier.tokenizer.chat_template:
             usual = render("rubrics/request")
             prompts = [passage.prompt or usual for passage in passages]
         elif self.settings.prompt_field or _READS_PAIRS.search(self.settings.name):
             prompts = [passage.prompt for passage in passages]
-        marks: list[Marks] = []
-        for logits in self.classifier.logits([passage.text for passage in passages], prompts):
-            scores = logits[:, label]
-            if logits.shape[1] > 1:
-                rivals = (
-                    np.stack([scores, np.zeros_like(scores)], 1) if self.classifier.multi_label else logits
-                )
-                scores = np.exp(scores - np.logaddexp.reduce(rivals, axis=1))
-            marks.append(
-                scores.tolist() if np.isfinite(scores).all() else "the model's output is not a number"
-            )
-        return list(zip(passages, marks, strict=True))
-
-    def _label(self) -> int:
-        """Never guessed: the last label is the good one in some models and the bad one in others."""
-        labels, wanted = self.classifier.labels, self.settings.label
-        if wanted in labels:
-            return labels.index(wanted)
-        if wanted is None and len(labels) == 1:
-            return 0
-        raise ClosedbookError(
-            f"{self.settings.name} has the labels {', '.join(labels)}. "
-            "Name the one that marks good text, with --label or the scorer's `label`."
-        )
+        texts = [passage.text for passage in passages]
+        return [
+            (passage, scores.tolist() if np.isfinite(scores).all() else "the model's output is not a number")
+            for passage, scores in zip(passages, self.classifier.scores(texts, label, prompts), strict=True)
+        ]

@@ -1,6 +1,5 @@
 """Scoring a corpus. Scores are stored by the text's content, so none is ever paid for twice."""
 
-import hashlib
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
@@ -9,18 +8,13 @@ import numpy as np
 
 from closedbook.arrays import Array
 from closedbook.engines import Engine
-from closedbook.jsonio import fingerprint
+from closedbook.jsonio import fingerprint, key_of
 from closedbook.progress import progress
-from closedbook.reading import Reader, parse
+from closedbook.reading import Reader
 from synth.scorers import Deliver, Marks, Passage, Scorer
 
 RECORD = np.dtype([("key", "<u8"), ("mean", "<f4"), ("lowest", "<f4"), ("windows", "<u4")])
 _FORMAT = 1
-
-
-def key_of(*texts: str) -> int:
-    content = "\0".join(texts).encode(errors="surrogatepass")
-    return int.from_bytes(hashlib.blake2b(content, digest_size=8).digest())
 
 
 def score(
@@ -58,13 +52,11 @@ def _look_up(path: Path, keys: Array) -> Array:
 
 
 def _passages(reader: Reader, scorer: Scorer, missing: set[int], deliver: Deliver) -> Iterator[Passage]:
-    for task in reader.tasks(2**20):
-        for piece in task.pieces:
-            for document in parse(piece, reader.fields, reader.whole_row)[0]:
-                passage = Passage.of(document, scorer.settings.prompt_field)
-                if (key := key_of(*passage)) in missing:
-                    missing.remove(key)
-                    if passage.text.strip():
-                        yield passage
-                    else:
-                        deliver(passage, "the text is empty")
+    for document in reader.documents():
+        passage = Passage.of(document, scorer.settings.prompt_field)
+        if (key := key_of(*passage)) in missing:
+            missing.remove(key)
+            if passage.text.strip():
+                yield passage
+            else:
+                deliver(passage, "the text is empty")

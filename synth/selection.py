@@ -26,6 +26,15 @@ def percentiles(values: Array) -> Array:
     return np.asarray((np.cumsum(counts) - counts / 2)[which] / max(len(values), 1))
 
 
+def demote(scores: Array, flawed: Array) -> Array:
+    """Lower the flawed texts' scores, all by one amount, to 1 below the lowest of the others."""
+    known = np.isfinite(scores)
+    if not (known & flawed).any() or not (known & ~flawed).any():
+        return scores
+    lead = scores[known & flawed].max() - scores[known & ~flawed].min()
+    return np.where(flawed, scores - max(lead + 1, 0), scores)
+
+
 def combine(scores: Array, weights: Sequence[float]) -> Array:
     """One score from texts x scorers, or NaN where any is missing.
 

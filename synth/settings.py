@@ -1,8 +1,8 @@
 """How text is written: the `generate` section of a recipe, and what `augment` shares with it."""
 
-from typing import Annotated, Any, Self
+from typing import Annotated, Any
 
-from pydantic import BeforeValidator, Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
+from pydantic import BeforeValidator, Field, NonNegativeFloat, PositiveInt
 
 from closedbook.chat.settings import ChatSettings
 from closedbook.strict import RelativePath
@@ -23,20 +23,6 @@ class WritingSettings(ChatSettings):
     """A folder of templates that add to ours, or replace them."""
     attempts: int = Field(default=3, ge=1, le=100)
     """How many replies to pay for before giving up on a text."""
-    price: tuple[NonNegativeFloat, NonNegativeFloat] | None = None
-    """The cost of a million tokens in, and of a million out."""
-    budget: PositiveFloat | None = None
-    """The most to spend on this folder, over all runs."""
-
-    @model_validator(mode="after")
-    def _priced(self) -> Self:
-        if self.budget and not self.price:
-            raise ValueError("a budget needs prices. Give --price IN OUT, for a million tokens of each")
-        return self
-
-    def cost(self, prompt_tokens: float, completion_tokens: float) -> float:
-        price_in, price_out = self.price or (0, 0)
-        return (prompt_tokens * price_in + completion_tokens * price_out) / 1e6
 
     def identity(self) -> dict[str, Any]:
         """What must stay the same for replies to belong together."""

@@ -9,12 +9,13 @@ import numpy as np
 from closedbook.arrays import Array
 from closedbook.document import Document
 from closedbook.errors import ClosedbookError
+from closedbook.jsonio import key_of
 from closedbook.reading import Reader
 from closedbook.runner import scan
 from synth.coverage import Topic, label
 from synth.diversity import SAMPLE, START, sample
 from synth.scorers import Passage
-from synth.scores import key_of
+from synth.tidy import breaks_off, loops
 
 GROUPINGS = ("chapter", "audience", "format")
 
@@ -26,15 +27,15 @@ class Survey:
         self._labels: dict[str, defaultdict[str, int]] = {g: defaultdict(count().__next__) for g in GROUPINGS}
         self._topics: defaultdict[Topic, int] = defaultdict(count().__next__)
         self._fields, self._prompted = prompt_fields, [False] * len(prompt_fields)
-        self._batches = [np.empty((0, 4 + len(GROUPINGS) + len(prompt_fields)), np.uint64)]
+        self._batches = [np.empty((0, 5 + len(GROUPINGS) + len(prompt_fields)), np.uint64)]
         self.sample = sample(enumerate(self._starts(reader)), SAMPLE)
         """The index and the start of some texts."""
         columns = list(np.concatenate(self._batches).T)
         self._batches.clear()
-        self.positions, self.lengths, self.prompts, self.topic_numbers = columns[:4]
+        self.positions, self.lengths, self.prompts, self.topic_numbers, self.flawed = columns[:5]
         """A row without a prompt has 0 in `prompts`."""
-        self.groups: dict[str, Array] = dict(zip(GROUPINGS, columns[4:], strict=False))
-        self.keys = columns[4 + len(GROUPINGS) :]
+        self.groups: dict[str, Array] = dict(zip(GROUPINGS, columns[5:], strict=False))
+        self.keys = columns[5 + len(GROUPINGS) :]
         """For each scorer, what its scores are stored under."""
         self.names = {grouping: list(labels) for grouping, labels in self._labels.items()}
         self.topics = list(self._topics)
@@ -57,6 +58,7 @@ class Survey:
             len(passages[0].text),
             key_of(prompt) if prompt else 0,
             self._topics[Topic.of(document.row)],
+            loops(passages[0].text) or breaks_off(passages[0].text),
             *(self._labels[grouping][label(document.row, grouping)] for grouping in GROUPINGS),
             *(key_of(*passage) for passage in passages),
         ]

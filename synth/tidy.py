@@ -61,6 +61,8 @@ _REFUSAL = _any_of(
 _SPOKEN = re.compile(r"[>|\"“ -]|\d+\.|(?!word count|note)[\w .*]{1,20}[:：]", re.IGNORECASE)
 _WRAPPED = re.compile(r"```(?:markdown|md) *\n(.*)\n```", re.DOTALL)
 _SENTENCE_END = re.compile(r"\n|(?<=[.!?]) |(?<=[。！？])")
+_NOT_PROSE = re.compile(r"^\s|^[#|>*+•-]|^\d+[.)、]|[=;{}]|\w\(|://")
+_SENTENCE_ON = re.compile(r"\w[.!?] +[A-Z]|[。！？]\w|^(?:\S+ ){15}")
 _LAYOUT = re.compile(r"[\s|=_*#─-]+")
 
 
@@ -120,3 +122,13 @@ def loops(text: str) -> bool:
     sentences = Counter(sentence.strip() for sentence in _SENTENCE_END.split(text))
     sizes = [(len(sentence.encode(errors="replace")), uses) for sentence, uses in sentences.items()]
     return sum(size * (uses - 1) for size, uses in sizes if size >= 25 and uses >= 3) > 0.3 * len(plain)
+
+
+def breaks_off(text: str) -> bool:
+    """Whether it ends inside a code block, or in the middle of a sentence of running prose."""
+    if len(re.findall(r"^ *```", text, re.MULTILINE)) % 2:
+        return True
+    last = text.rstrip().rpartition("\n")[2][-400:]
+    sentence = _SENTENCE_END.split(last)[-1]
+    unfinished = last[-1:].isalpha() or last.endswith((",", "，", "、"))
+    return unfinished and bool(_SENTENCE_ON.search(last)) and not _NOT_PROSE.search(last[:3] + sentence)

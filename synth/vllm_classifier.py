@@ -19,6 +19,7 @@ from closedbook.chat.vllm_model import import_vllm
 from closedbook.classifier import Classifier, Window
 from closedbook.errors import ClosedbookError
 from closedbook.jsonio import dumps, loads
+from closedbook.models import loading
 from synth.run_settings import ScorerSettings
 
 _PER_REQUEST = 256
@@ -50,7 +51,7 @@ class VllmClassifier(Classifier):
     @cached_property
     def _engine(self) -> Any:
         vllm, arguments = import_vllm(), {"runner": "pooling", "max_model_len": self.longest}
-        with self._loading():
+        with loading(self.name):
             return vllm.LLM(self.name, **arguments | self.settings.vllm)
 
     def _in_process(self, inputs: list[list[int]]) -> list[list[float]]:

@@ -5,18 +5,18 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from closedbook.chat.backends import connect
-from closedbook.chat.messages import Reply, Request, estimate_tokens, seed_for
+from closedbook.chat.messages import Reply, Request, seed_for
 from closedbook.document import Row
 from closedbook.engines import Engine
 from closedbook.errors import ClosedbookError
-from closedbook.folder import WORK
+from closedbook.folder import REJECTED, WORK
 from closedbook.progress import progress, say
 from closedbook.summary import Summary, Table
+from synth.budget import Budget
 from synth.ledger import UNPAID, Ledger, pin
 from synth.settings import WritingSettings
 from synth.tidy import tidy
 
-REJECTED = "rejected/rows.jsonl"
 _HOPELESS = 50
 """So many rejections in a row mean that the settings are wrong."""
 _CURES = {
@@ -50,20 +50,14 @@ class Writer:
         if pending and not settings.batch:
             raise ClosedbookError(f"{out} has batches that are paid for and not yet collected. Give --batch.")
         self.received = 0
-        self._held: dict[str, float] = {}
-        """The most that each request now out may cost."""
-        self._holding = 0.0
-        self._streak, self._last_rejection, self._out_of_money = 0, Reply(), False
-
-    @property
-    def spent(self) -> float:
-        return self.settings.cost(self.ledger.prompt_tokens, self.ledger.completion_tokens)
+        spent = settings.cost(ledger.prompt_tokens, ledger.completion_tokens)
+        self.budget = Budget(settings, spent, ledger.longest)
+        self._streak, self._last_rejection = 0, Reply()
 
     def write(self, tasks: Callable[[], Iterable[Task]], total: int, engine: Engine) -> None:
         """Pass over the tasks until none is worth asking again. First attempts come before second ones."""
         ledger, ask = self.ledger, None
-        for name in ("summary.json", "report.html"):
-            (self.out / name).unlink(missing_ok=True)
+        Summary.withdraw(self.out)
         with ledger.writing(), progress(self.command, total, "texts") as self._bar:
             self._bar.n = self._bar.last_print_n = self._bar.initial = min(ledger.kept, total)
             while True:
@@ -75,11 +69,7 @@ class Writer:
                     ask = connect(self.settings, engine, self.batches)
                 ask(self._requests(tasks()), self._deliver)
                 ledger.refresh()
-        if self._out_of_money:
-            raise ClosedbookError(
-                f"The budget of {self.settings.budget:g} is reached: {self.spent:.4g} is spent, on "
-                f"{ledger.kept:,} texts that are saved in {self.out}. Raise --budget to go on."
-            )
+        self.budget.stop_if_reached(f"{ledger.kept:,} texts are saved in {self.out}.")
         if self._streak >= _HOPELESS or not ledger.kept:
             reason = self._last_rejection.failure or max(
                 ledger.reasons, key=ledger.reasons.__getitem__, default=""
@@ -93,27 +83,19 @@ class Writer:
 
     def _requests(self, tasks: Iterable[Task]) -> Iterator[Request]:
         ledger, settings = self.ledger, self.settings
-        self._held, self._holding, self._out_of_money = {}, 0.0, False
+        self.budget.reopen()
         for id, make_row in tasks:
             if (
                 ledger.spent_attempts[id] >= settings.attempts
-                or id in self._held
+                or id in self.budget
                 or ledger.offset(id) is not None
             ):
                 continue
             if self._streak >= _HOPELESS:
                 return
-            row, most = make_row(), 0.0
-            if settings.budget:
-                most = settings.cost(
-                    estimate_tokens(row["prompt"]), settings.max_tokens or ledger.longest or 4096
-                )
-                # With no limit on replies, the only way to learn their length is to buy one.
-                probing = not (settings.max_tokens or ledger.longest or self._held)
-                if self.spent + self._holding + most > settings.budget and not probing:
-                    self._out_of_money = True
-                    return
-            self._held[id], self._holding = most, self._holding + most
+            row = make_row()
+            if not self.budget.admits(id, row["prompt"]):
+                return
             attempt = ledger.rejections[id]
             yield Request(
                 row.pop("prompt"),
@@ -123,10 +105,11 @@ class Writer:
 
     def _deliver(self, request: Request, reply: Reply) -> None:
         (id, attempt, limit, made), ledger = request.tag, self.ledger
-        self._holding -= self._held.pop(id, 0)
+        self.budget.release(id)
         if attempt < ledger.rejections[id] or ledger.offset(id) is not None:
             return  # from a batch that was partly collected before a kill
         self.received += 1
+        self.budget.pay(reply)
         text, reason = (
             (reply.text, reply.failure) if reply.failure else tidy(reply.text, made.get("spared", ()))
         )
@@ -152,8 +135,8 @@ class Writer:
         summary = Summary(self.command, self.out, headline, counts, settings.recorded())
         summary.tables.append(Table("Rejected replies", ["reason", "replies"], reasons, brief=True))
         if settings.price:
-            summary.details["cost"] = self.spent
-            summary.headline += f" The replies cost {self.spent:,.2f}."
+            summary.details["cost"] = self.budget.spent
+            summary.headline += f" The replies cost {self.budget.spent:,.2f}."
         if missing:
             cure = _CURES[ledger.reasons.most_common(1)[0][0]] if reasons else ""
             summary.warnings.append(

@@ -13,6 +13,7 @@ from closedbook.chat.settings import ChatSettings
 from closedbook.engines import connect_ray
 from closedbook.errors import ClosedbookError
 from closedbook.jsonio import dumps, loads
+from closedbook.models import loading
 from closedbook.progress import progress, say
 
 DEFAULT_MAX_TOKENS = 2500
@@ -37,7 +38,7 @@ class Model(Protocol):
 @lru_cache(maxsize=2)  # a writer and a judge
 def _load(kind: str, name: str, arguments: bytes) -> Model:
     say(f"Loading {name} with {kind}.")
-    try:
+    with loading(name, "For a model behind an API, give --base-url."):
         if kind == "vllm":
             from closedbook.chat.vllm_model import VllmModel
 
@@ -45,13 +46,6 @@ def _load(kind: str, name: str, arguments: bytes) -> Model:
         from closedbook.chat.transformers_model import TransformersModel
 
         return TransformersModel(name)
-    except ClosedbookError:
-        raise
-    except Exception as error:
-        raise ClosedbookError(
-            f"The model {name} did not load with {kind}: {str(error).strip().partition(chr(10))[0]} "
-            "Check its name and the connection. For a model behind an API, give --base-url."
-        ) from error
 
 
 def unload() -> None:

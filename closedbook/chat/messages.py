@@ -1,9 +1,10 @@
 """What goes to a model and what comes back, whichever back end carries it."""
 
-import hashlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
+
+from closedbook.jsonio import key_of
 
 _WHOLE: dict[str | None, str | None] = dict.fromkeys(["stop", "eos", "eos_token", "end_turn", None])
 _ENDINGS = _WHOLE | {"length": "cut_off", "content_filter": "refused", "repetition": "loop"}
@@ -66,7 +67,7 @@ def _without_reasoning(text: str) -> str:
 
 def hash64(*parts: object) -> int:
     """A stable number for naming and seeding."""
-    return int.from_bytes(hashlib.blake2b(ascii(parts).encode(), digest_size=8).digest())
+    return key_of(ascii(parts))
 
 
 def seed_for(*parts: object) -> int:

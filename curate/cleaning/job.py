@@ -23,17 +23,13 @@ def clean(
     settings: CleanSettings | None = None,
     fields: Sequence[str] = (),
     engine: Engine = "local",
-    reuse: bool = False,
 ) -> Summary:
-    """Reject junk, other languages and, if asked, poor or toxic text; mask personal data.
-
-    With `reuse`, a finished job whose inputs and settings are unchanged does not run again.
-    """
+    """Reject junk, other languages and, if asked, poor or toxic text; mask personal data."""
     out, settings = Path(out), settings or CleanSettings()
     sources = open_sources(data, out=out, formats=CORPUS_FORMATS)
     step = CleanStep(settings)
     with claim(out, "clean", [source.path for source in sources]):
-        counts = process(Reader(sources, fields), step, out, engine=engine, reuse=reuse)
+        counts = process(Reader(sources, fields), step, out, engine=engine, reuse=True)
         summary = _summary(out, counts, settings)
         summary.save()
     return summary

@@ -9,10 +9,10 @@ from zipfile import BadZipFile
 import numpy as np
 
 from closedbook.arrays import Array, compiled
+from closedbook.classifier import shared_classifier
 from closedbook.errors import ClosedbookError
-from closedbook.strict import suggestion
+from closedbook.models import folder_stamp
 from closedbook.text import HASH_SEED, extend_hash, tokenize
-from curate.cleaning.models import classifier, probabilities
 from curate.settings import QualitySettings
 
 LIGHT_FORMAT = 1
@@ -72,22 +72,17 @@ class HubQuality:
     """The mean over a text's windows of the model's one output, or of the good label's probability."""
 
     def __init__(self, settings: QualitySettings) -> None:
-        self.version = settings.model
-        labels = classifier(settings.model).labels
-        if settings.label is not None and settings.label not in labels:
-            cure = suggestion(settings.label, labels)
-            raise ClosedbookError(f"{settings.model} has no label `{settings.label}`. {cure}")
-        if len(labels) == 1 and settings.min_score is None:
+        self.name, self.version = settings.model, folder_stamp(settings.model)
+        model = shared_classifier(self.name)
+        self.label = model.good_label(settings.label)
+        if len(model.labels) == 1 and settings.min_score is None:
             raise ClosedbookError(
-                f"{settings.model} scores on a scale of its own. Set the least with --min-quality."
+                f"{self.name} scores on a scale of its own. Set the least with --min-quality."
             )
-        self.label = labels.index(settings.label or labels[-1])
         self.least = 0.5 if settings.min_score is None else settings.min_score
 
     def scores(self, texts: Sequence[str]) -> list[float]:
-        model = classifier(self.version)
-        windows = (each if each.shape[1] == 1 else probabilities(model, each) for each in model.logits(texts))
-        return [float(each[:, self.label].mean()) for each in windows]
+        return [float(windows.mean()) for windows in shared_classifier(self.name).scores(texts, self.label)]
 
 
 def load_quality(settings: QualitySettings) -> LightQuality | HubQuality:

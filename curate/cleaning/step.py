@@ -115,7 +115,7 @@ class CleanStep(Step):
             scores = self.quality.scores([candidate.document.text for candidate in left.values()])
             for (index, candidate), score in zip(left.items(), scores, strict=True):
                 candidate.columns["quality_score"] = round(score, 4)
-                if score < self.quality.least:
+                if not score >= self.quality.least:  # NaN fails too
                     rejected[index] = rules.rejection("quality", score, self.quality.least)
         return rejected
 

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from closedbook.classifier import shared_classifier
 from closedbook.document import Row
 from closedbook.errors import ClosedbookError
 from closedbook.step import Reject
 from closedbook.strict import suggestion
-from curate.cleaning.models import classifier, probabilities
 from curate.cleaning.rules import rejection
 from curate.columns import field_value
 from curate.settings import ToxicitySettings
@@ -30,7 +30,7 @@ class Toxicity:
     def __init__(self, settings: ToxicitySettings) -> None:
         self.settings = settings
         self.domains = _DOMAINS | {name.lower(): limits for name, limits in settings.domains.items()}
-        labels = classifier(settings.model, _WINDOW).labels
+        labels = shared_classifier(settings.model, _WINDOW).labels
         harmful = [i for i, label in enumerate(labels) if not _HARMLESS.fullmatch(label.lower())]
         self.categories = {labels[index]: index for index in harmful or range(len(labels))}
         known = ["default", *self.categories]
@@ -43,8 +43,8 @@ class Toxicity:
 
     def scores(self, texts: Sequence[str]) -> list[dict[str, float]]:
         """Each category's highest probability anywhere in the text."""
-        model = classifier(self.settings.model, _WINDOW)
-        worst = (np.max(probabilities(model, logits), axis=0) for logits in model.logits(texts))
+        model = shared_classifier(self.settings.model, _WINDOW)
+        worst = (np.max(model.probabilities(logits), axis=0) for logits in model.logits(texts))
         return [{name: float(each[index]) for name, index in self.categories.items()} for each in worst]
 
     def judge(self, row: Row, scores: dict[str, float]) -> Reject | None:

@@ -35,18 +35,14 @@ def dedup(
     settings: DedupSettings | None = None,
     fields: Sequence[str] = (),
     engine: Engine = "local",
-    reuse: bool = False,
 ) -> Summary:
-    """Remove exact and near duplicates, keeping the first copy; if asked, rewordings and repeated passages.
-
-    With `reuse`, a finished job whose inputs and settings are unchanged does not run again.
-    """
+    """Remove exact and near duplicates but the first; if asked, rewordings and repeated passages too."""
     out, settings = Path(out), settings or DedupSettings()
     reader = Reader(open_sources(data, out=out, twice=True), fields)
     with claim(out, "dedup", [source.path for source in reader.sources]):
         plan, repeats = _prepare(reader, settings, out / WORK / "plan", engine)
         step = _DedupStep(settings, plan, repeats, [source.name for source in reader.sources])
-        counts = process(reader, step, out, engine=engine, reuse=reuse)
+        counts = process(reader, step, out, engine=engine, reuse=True)
         summary = summarise("dedup", out, counts, settings.model_dump(), counts.changed)
         summary.tables.append(count_table("Cut", "Rule", counts.tags, brief=True))
         summary.save()

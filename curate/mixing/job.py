@@ -23,7 +23,6 @@ from closedbook.summary import Summary, Table
 from curate.mixing.pool import Pool, PoolStep, load_tokenizer
 from curate.mixing.sampling import allocate, draw, synthetic_room
 from curate.settings import DoremiSettings, MixSettings
-from curate.summaries import unreadable_warnings
 
 _SHARD_ROWS = 100_000
 
@@ -43,7 +42,7 @@ def mix(
         load_tokenizer(settings.tokenizer)
     with claim(out, "mix", [source.path for source in sources]):
         step = PoolStep(settings.by, settings.tokenizer)
-        (out / "summary.json").unlink(missing_ok=True)
+        Summary.withdraw(out)
         counts = process(Reader(sources, fields), step, out, data=None, engine=engine, reuse=True)
         pool = Pool(out / step.notes_file)
         weights, synthetic = _weights(pool.sizes, settings), _synthetic(pool.sizes, settings)
@@ -166,7 +165,7 @@ def _summary(
     # With no domain named, the share is unknown, not zero: generated text goes by any name.
     synthetic = sum(domains[name]["share"] for name in named) if named else None
     part = f", {synthetic:.1%} of them from the synthetic domains ({', '.join(named)})" if named else ""
-    warnings = unreadable_warnings(counts)
+    warnings = counts.warnings()
     if settings.tokens and total < 0.99 * budget:
         warnings.append(
             f"The mix has {total:,} of the {budget:,} tokens asked for. Add data, or raise the caps."

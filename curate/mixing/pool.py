@@ -14,6 +14,7 @@ from closedbook.document import Document, Row
 from closedbook.errors import ClosedbookError
 from closedbook.folder import WORK
 from closedbook.jsonio import loads
+from closedbook.models import loading
 from closedbook.step import Keep, Outcome, Step
 from closedbook.text import tokenize
 from curate.columns import field_value
@@ -25,11 +26,8 @@ _MOST_DOMAINS = 1000
 def load_tokenizer(name: str) -> Any:
     from transformers import AutoTokenizer
 
-    try:
+    with loading(name):
         tokenizer = AutoTokenizer.from_pretrained(name).backend_tokenizer
-    except Exception as error:
-        cause = str(error).splitlines()[0]
-        raise ClosedbookError(f"The tokenizer {name} did not load: {cause} Check its name.") from error
     tokenizer.no_truncation()
     tokenizer.no_padding()
     return tokenizer

@@ -16,7 +16,7 @@ def audit(
     data: DataArgument,
     out: OutOption,
     evals: options.EvalOption = None,
-    field: FieldOption = None,
+    fields: FieldOption = None,
     semantic: options.SemanticOption = True,
     sensitivity: options.SensitivityOption = "normal",
     embedding_model: options.EmbeddingModelOption = None,
@@ -34,7 +34,7 @@ def audit(
 
     check = CheckSettings(semantic, sensitivity, embedding_model, thorough, judge, judge_base_url)
     summary = audit(
-        data, out, evals=evals or (), check=check, fields=field or (), rules=rule or (), engine=engine
+        data, out, evals=evals or (), check=check, fields=fields or (), rules=rule or (), engine=engine
     )
     show(summary)
     raise typer.Exit(2 if summary.counts["unreadable"] else 1 if summary.counts["contaminated"] else 0)

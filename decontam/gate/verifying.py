@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from closedbook.errors import ClosedbookError
+from closedbook.folder import REJECTED
 from closedbook.jsonio import read_lines
 from decontam.gate.manifest import CARD, MANIFEST, contents, file_hashes, hashed, read_manifest
 from decontam.settings import CheckSettings
@@ -81,7 +82,7 @@ def _built_in_sets(manifest: Mapping[str, Any]) -> list[str]:
 
 def _audit_again(result: Verification, evals: Sequence[str | Path], check: CheckSettings) -> None:
     from closedbook.reading import Reader
-    from closedbook.runner import REJECTED, process
+    from closedbook.runner import process
     from closedbook.sources import open_sources
     from decontam.checker import Checker
     from decontam.evalsets import load_eval_sets

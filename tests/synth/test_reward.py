@@ -257,3 +257,22 @@ def test_a_served_classifier_gets_token_ids_and_is_asked_for_raw_scores(tmp_path
     assert [(path, body["use_activation"]) for path, body in bodies] == [("/classify", False)]
     with pytest.raises(ClosedbookError, match="gave no scores"):
         reward([{"text": "The server has gone."}], out, settings=settings)
+
+
+def test_a_judge_keeps_to_a_budget_over_runs(tmp_path, judge):
+    server, scorer = judge
+    rows, priced = marked(*[4] * 20), scorer["judge"] | {"price": (0, 250_000)}  # 1 for each reply
+    for _ in range(2):
+        with pytest.raises(ClosedbookError, match=r"budget .* is reached: 7 is spent"):
+            reward(rows, tmp_path, settings=rules({"judge": priced | {"budget": 7.5}}))
+        assert server.count == 7
+    summary = reward(rows, tmp_path, settings=rules({"judge": priced | {"budget": 20}}, keep=1))
+    assert (summary.counts["kept"], summary.details["cost"], server.count) == (20, 20, 20)
+
+
+def test_a_text_that_loops_or_breaks_off_ranks_below_every_other(tmp_path):
+    right = ANSWERS[0]["text"] + " "
+    texts = {"loop": right * 5, "cut": right + "That is why the", "whole": right, "stray": "Cats purr."}
+    rows = [ANSWERS[0] | {"id": name, "text": text} for name, text in texts.items()]
+    assert ids(reward(rows, tmp_path, settings=rules(PAIR_MODEL, keep=0.5))) == ["whole", "stray"]
+    assert "stray" not in ids(reward(rows, tmp_path, settings=rules(PAIR_MODEL, keep=0.75, demote=False)))

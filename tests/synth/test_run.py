@@ -184,3 +184,17 @@ def test_a_step_that_keeps_nothing_stops_the_run(tmp_path, fake_server):
     with pytest.raises(ClosedbookError, match="Nothing is left after reward"):
         run(recipe, tmp_path, base_url=fake_server(lesson).url, model="writer")
     assert not (tmp_path / "release").exists()
+
+
+def test_the_budget_covers_the_writer_and_the_judge(tmp_path, fake_server):
+    server = fake_server(
+        lambda prompt, n: "Score: 4" + " " * 392 if "Score: N" in prompt else lesson(prompt, n).ljust(400)
+    )
+    recipe = QUICK | {"reward": {"embeddings": False}}
+    options = {"base_url": server.url, "model": "m", "price": (0, 10_000), "budget": 9.5}  # 1 for each reply
+    with pytest.raises(ClosedbookError, match="needs the price of other"):
+        run(recipe, tmp_path, n=6, reward_judge="other", **options)
+    for n in (6, 7):
+        with pytest.raises(ClosedbookError, match="9 is spent"):
+            run(recipe, tmp_path, n=n, reward_judge="m", **options)
+        assert sum("2 + 3 = 5" not in r["messages"][0]["content"] for r in server.requests) == 9

@@ -1,6 +1,6 @@
 import pytest
 
-from synth.tidy import tidy
+from synth.tidy import breaks_off, tidy
 from tests.fake_server import prose
 
 BODY = "# Halves\n\nA half is one of two equal parts.\n\nTwo halves make a whole."
@@ -59,3 +59,20 @@ def test_real_text_is_left_whole(text):
 )
 def test_what_is_no_use_is_named(reply, reason):
     assert tidy(reply)[1] == reason
+
+
+@pytest.mark.parametrize(
+    ("text", "broken"),
+    [
+        ("Halves are equal parts. To add them, we first", True),
+        ("一半是两等份中的一份。要把它们相加，先", True),
+        ("Try it:\n```python\nprint(1 / 2", True),
+        ("Halves are equal parts. Add them first.", False),
+        ("Halves are equal parts. The answer is 4", False),
+        ("You need:\n- A ruler. Any will do", False),
+        ("Which is larger?\nAnswer: a half", False),
+        ("def half(x):\n    # Exact. Never rounded\n    return x / two", False),
+    ],
+)
+def test_breaking_off(text, broken):
+    assert breaks_off(text) == broken

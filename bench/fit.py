@@ -24,7 +24,7 @@ from decontam.evalsets import load_eval_sets
 
 REWRITTEN = ("reworded", "ported", "translated")
 # Each weight has a fixed sign, so that no quirk of the exam can make more overlap count as less.
-AGAINST = {"numbers_missing", "numbers_added", "other_options", "tied", "mismatch"}
+AGAINST = {"numbers_missing", "numbers_added", "other_options", "tied", "mismatch", "formula", "quiz"}
 # Set by judgement: the exam has too few such pairs to learn from.
 FIXED = {"into_english": -1.5, "unasked": -3.0}
 # The log odds at which each kind is reported, chosen on the folds for the allowed false alarms.

@@ -32,11 +32,7 @@ np.empty(31 * 2**20, np.uint8)
 def source_stamp(folder: Path) -> str:
     """A hash of the code in a folder and of the tokeniser, for naming what was built by that code."""
     shared = [Path(__file__).with_name(name) for name in ("arrays.py", "characters.py", "text.py")]
-    files = (
-        shared
-        if folder == shared[0].parent
-        else shared + sorted(path for path in folder.iterdir() if path.suffix in (".py", ".json"))
-    )
+    files = shared if folder == shared[0].parent else shared + sorted(folder.glob("*.py"))
     return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()[:16]
 
 

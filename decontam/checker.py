@@ -22,7 +22,7 @@ from decontam.detect.align import Page
 from decontam.detect.copies import Hit, confirm, rewording
 from decontam.detect.index import Index, build_index
 from decontam.detect.scan import scan
-from decontam.detect.semantic import Semantic
+from decontam.detect.semantic import WEIGHTS, Semantic
 from decontam.findings import LEVELS, Finding
 from decontam.items import EvalSet, Item
 from decontam.judge import DOUBT, is_leak
@@ -39,8 +39,8 @@ class Checker:
     def __init__(self, eval_sets: Sequence[EvalSet], settings: CheckSettings | None = None) -> None:
         self.eval_sets, self.settings = eval_sets, settings or CheckSettings()
         here = Path(__file__).parent
-        rubric = (shipped("prompts") / "rubrics/leak.jinja").read_text("utf-8")
-        self._method = fingerprint([source_stamp(here), source_stamp(here / "detect"), rubric])[:16]
+        rules = [path.read_text("utf-8") for path in (WEIGHTS, shipped("prompts") / "rubrics/leak.jinja")]
+        self._method = fingerprint([source_stamp(here), source_stamp(here / "detect"), rules])[:16]
         key = fingerprint(
             [source_stamp(here / "detect"), VERSION, [eval_set.sha256 for eval_set in eval_sets]]
         )[:24]

@@ -52,7 +52,8 @@ def _split_source(item: Item) -> tuple[str, str]:
         splits.append((question.removesuffix(sentence[1]), sentence[1]))
     for source, ask in splits:
         is_long = len(source.encode()) > _SOURCE_BYTES and len(source) > len(ask) > 8
-        is_word_problem = not item.choices and re.search(r"\d", item.answer) and re.search(r"\d", source)
+        has_figures = re.search(r"\d", source) or "=" in item.answer  # they may be spelt out
+        is_word_problem = not item.choices and re.search(r"\d", item.answer) and has_figures
         if (
             is_long
             and not is_word_problem

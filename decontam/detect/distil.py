@@ -17,7 +17,7 @@ from decontam.detect.lexicon import DIMENSIONS, IS_FOREIGN, IS_NUMBER, LONGEST_W
 from decontam.detect.lookup import make_buckets, phrase_keys
 from decontam.detect.rarity import LANGUAGES, token_weights
 
-LEXICON_VERSION = 1
+LEXICON_VERSION = 2
 """Raise it with any change to what `distil` returns. It takes a minute, so its cache outlives upgrades."""
 
 _LEAST_WEIGHT = 3
@@ -34,6 +34,8 @@ _NUMBERS = (
     {word: value for value, word in enumerate(_COUNTING.split())}
     | {"thirty": 30, "forty": 40, "fifty": 50, "sixty": 60, "seventy": 70, "eighty": 80, "ninety": 90}
     | {"twice": 2, "double": 2, "half": 2, "triple": 3, "third": 3, "quarter": 4, "fourth": 4, "fifth": 5}
+    | {"thrice": 3, "doubled": 2, "tripled": 3, "quadruple": 4, "thirds": 3, "fourths": 4, "fifths": 5}
+    | {"sixth": 6, "eighth": 8, "tenth": 10}
     | {"dozen": 12, "hundred": 100, "thousand": 1000}
 )
 

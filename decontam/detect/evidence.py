@@ -39,11 +39,13 @@ FEATURES = (
     "form",  # the text asks something; for a program, it is a comment
     "examples",  # a program's text shows example calls
     "unasked",  # the item asks something, and the text does not; a program lacks comment or examples
+    "formula",  # the share of the question's terms that are figures, variables or syntax
+    "quiz",  # the item has options
     "into_english",  # the rarer direction of translation, and the one with far more text to mistake
 )
 RECALL, PRECISION, FOUND, ENDING, RARE_WORDS, ORDER, WHOLE_RECALL, COSINE, LENGTH, PAIRS = range(10)
 NUMBERS_FOUND, NUMBERS_MISSING, NUMBERS_ADDED, NUMBER_ORDER, ANSWER, ANSWERED, OPTIONS = range(10, 17)
-OTHER_OPTIONS, MISMATCH, TIED, FORM, EXAMPLES, UNASKED, INTO_ENGLISH = range(17, 24)
+OTHER_OPTIONS, MISMATCH, TIED, FORM, EXAMPLES, UNASKED, FORMULA, IS_QUIZ, INTO_ENGLISH = range(17, 26)
 KINDS = ("problem", "quiz", "translation", "program")
 PROBLEM_KIND, QUIZ_KIND, TRANSLATION_KIND, PROGRAM_KIND = range(4)
 NO_LEAK = -1
@@ -51,8 +53,10 @@ NO_LEAK = -1
 
 _WORDS_AT_END = 4
 _TELLING_ANSWER = 12
-"""A lighter answer, such as "4", turns up by chance unless it is labelled."""
+"""A lighter answer, such as "4", turns up by chance in any working."""
 _LEAST_MATCH = 0.15
+_LEAST_WORDS = 3
+"""A text with fewer is a formula, which is in no language and so is no translation."""
 
 
 @compiled
@@ -92,9 +96,10 @@ def weigh_windows(
             if np.count_nonzero(own["flags"][:asked] & IS_NUMBER) >= 2 and not traits[FACT]
             else QUIZ_KIND
         )
-        if script != traits[SCRIPT]:
+        if script != traits[SCRIPT] and _count_words(span) >= _LEAST_WORDS:
             kind, row[INTO_ENGLISH] = TRANSLATION_KIND, script == ENGLISH
         row[UNASKED] = traits[ASKS] and not row[FORM]
+        row[FORMULA], row[IS_QUIZ] = 1 - _count_words(own[:asked]) / asked, traits[QUIZ]
         after, until = last - (last - first) // 4 * traits[QUIZ], last + 4 + 3 * (len(own) - asked) // 2
         if is_code:
             in_code, in_comment = code_form(tokens, low, high, begin, end)
@@ -149,10 +154,18 @@ def _sequel_features(
         share = more / (weight + 1)
         row[OPTIONS if section else ANSWER] = np.log1p(more) * share
         if section == 0:
-            row[ANSWERED] = labelled and more >= 0.95 * weight > 0
+            row[ANSWERED] = (labelled and more >= 0.95 * weight) * min(weight / _TELLING_ANSWER, 1)
         found, whole = found + more, whole + weight
         row[WHOLE_RECALL] = max(row[WHOLE_RECALL], found / whole)
     row[OTHER_OPTIONS] = listed * max(1 - 2 * share, 0)
+
+
+@compiled
+def _count_words(terms: Array) -> int:
+    count = 0
+    for term in terms:
+        count += term.weight > 1 and not term.flags & IS_DIGITS
+    return count
 
 
 @compiled

@@ -7,15 +7,19 @@ from functools import cache
 
 from closedbook.arrays import Array, compiled, signed
 from closedbook.text import Tokens, tokenize
+from decontam.detect.terms import is_thai
 
 _ASKING = """
     find calculate compute determine identify name explain describe state select choose solve evaluate give
     list which what who when where why how answer solution response reply 案 求 请 哪
 """
+KA = ord("か")
+"""Ends a Japanese question, which may have a full stop for its mark."""
 _AROUND = 160
 _QUESTION_MARKS = tuple(map(ord, "?؟"))
 _BEFORE_A_CLAUSE = tuple(map(ord, "\n ,."))
 _AFTER_A_LABEL = tuple(map(ord, "),.:"))
+_JOINS, _OPERATORS = tuple(map(ord, "(,")), tuple(map(ord, "+-/=^<>"))
 _CODE_SIGNS = tuple(map(ord, ";=[_{"))
 _QUOTES = tuple(map(ord, "\"'"))
 _LITERALS = tuple(map(ord, "\"'-[0123456789"))
@@ -46,11 +50,11 @@ def asks(tokens: Tokens, low: int, high: int, end: int, words: Array) -> float:
     stop, form = first[high] if high < end else text_edge(tokens, last[high - 1], 1), 0.0
     for at in range(first[low] + 1, stop):
         code, before, is_past = chars[at], chars[at - 1], at >= last[high - 1]
-        if code in _QUESTION_MARKS or code == before == ord("_"):
+        if code in _QUESTION_MARKS or code == before == ord("_") or (before == KA and code == ord(".")):
             return 1.0
         if is_past and before == ord("(") and (code == ord(")") or chars[at + 1] == ord(")")):
             return 1.0
-        if is_past and code == ord(":"):
+        if (is_past and code == ord(":")) or is_thai(code):
             form = 0.5
     for token in range(low, high):
         if (token == low or chars[first[token] - 2] in _BEFORE_A_CLAUSE) and tokens.hashes[token] in words:
@@ -80,11 +84,20 @@ def lists_options(tokens: Tokens, low: int, high: int, end: int) -> bool:
         if token > high and wanted == ord("a"):
             break
         is_letter = last[token] - first[token] == 1 and chars[first[token]] == wanted
-        if is_letter and chars[last[token]] in _AFTER_A_LABEL:
+        if is_letter and chars[last[token]] in _AFTER_A_LABEL and not _in_formula(tokens, token):
             if wanted == ord("b"):
                 return True
             wanted += 1
     return False
+
+
+@compiled
+def _in_formula(tokens: Tokens, token: int) -> bool:
+    """As the letters of `f(a)`, `(x + a)` and `(a,b)` are."""
+    gap = tokens.chars[tokens.last[token - 1] : tokens.first[token]]
+    if len(gap) == 1 and gap[0] in _JOINS and tokens.chars[tokens.last[token - 1] - 1] < 128:
+        return True
+    return 0 < len(gap) <= 3 and ord("\n") not in gap and gap[len(gap) // 2] in _OPERATORS
 
 
 @compiled
@@ -96,7 +109,8 @@ def code_form(tokens: Tokens, low: int, high: int, begin: int, end: int) -> tupl
     for at in range(start + 1, min(stop + _AROUND, tokens.last[end - 1] + 1)):
         code, before = chars[at], chars[at - 1]
         signs += code in _CODE_SIGNS or (code == ord("(") and before >= ord("a"))
-        signs -= code == ord("$") or code == ord("\\")  # LaTeX has the same signs
+        # LaTeX has the same signs.
+        signs -= 3 * (before == ord("$") and code < ord("0")) + (code == ord("\\"))
         slashes = before == ord("/") and (code == ord("*") or code == ord("/"))
         docstring = code in _QUOTES and code == before == chars[at - 2]
         hashed = before == ord("#") and code == ord(" ") and chars[at - 2] != before

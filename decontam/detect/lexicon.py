@@ -11,7 +11,7 @@ LONGEST_WORD = 4
 """In Chinese characters. Words of kana or Thai letters may be twice as long."""
 
 IS_NUMBER, IS_FOREIGN, OPENS_SENTENCE, IS_DIGITS, IS_HAN, IN_EXAMPLE = 1, 2, 4, 8, 16, 32
-OPENS_PARAGRAPH, ENDS_QUESTION = 64, 128
+OPENS_PARAGRAPH, ENDS_QUESTION, AFTER_ENGLISH, IS_NON_LATIN = 64, 128, 256, 512
 TERM = np.dtype(
     [
         ("spelling", "u4"),

@@ -6,10 +6,12 @@ from closedbook.arrays import Array, compiled, signed
 from closedbook.characters import HAN, NUMBER, WORD
 from closedbook.text import HASH_SEED, Tokens, extend_hash
 from decontam.detect.lexicon import (
+    AFTER_ENGLISH,
     ENDS_QUESTION,
     IS_DIGITS,
     IS_FOREIGN,
     IS_HAN,
+    IS_NON_LATIN,
     IS_NUMBER,
     LONGEST_WORD,
     OPENS_PARAGRAPH,
@@ -21,6 +23,8 @@ from decontam.detect.lookup import Lookup, find, phrase_hash
 
 ENGLISH, CHINESE, OTHER = range(3)
 _LONGEST_SENTENCE = 32
+# The names in code and LaTeX belong to no foreign language.
+_BEFORE_A_NAME, _AFTER_A_NAME = tuple(map(ord, "\\_.{[$")), tuple(map(ord, "(_=[{$"))
 
 
 @compiled
@@ -67,11 +71,17 @@ def read_terms(lexicon: Lexicon, tokens: Tokens) -> tuple[Array, Array]:
                     term.weight = 0
                 elif row >= 0 and not term.weight and not term.flags:
                     english_until = at + (4 if letters > 2 else 1)
-                elif at <= english_until and kind == WORD:  # a rare word after "the" is English too
+                elif kind == WORD and letters > 1 and chars[first[at]] > 0x2FF:
+                    term.flags |= IS_FOREIGN + IS_NON_LATIN
+                elif kind == WORD and at <= english_until:  # a rare word after "the" is English too
+                    term.flags = term.flags & ~IS_FOREIGN | AFTER_ENGLISH
+                elif kind == WORD and (
+                    chars[first[at] - 1] in _BEFORE_A_NAME or chars[last[at]] in _AFTER_A_NAME
+                ):
                     term.flags &= ~IS_FOREIGN
                 if term.weight:
                     term.token = at
-                    term.flags |= IS_HAN * (kind == HAN)
+                    term.flags |= (IS_HAN + IS_NON_LATIN * (chars[first[at]] < 0x3400)) * (kind == HAN)
                     if running >= _LONGEST_SENTENCE:
                         blank_line = opening > 0 and chars[first[opening] - 1] == chars[
                             first[opening] - 2
@@ -102,17 +112,31 @@ def _longest_word(
 
 
 @compiled
+def language_votes(term: Array) -> tuple[float, float, float]:
+    """What a term says for English, for Chinese and for another language."""
+    flags = term["flags"]
+    if flags & IS_DIGITS or term["weight"] <= 1:
+        return 0.0, 0.0, 0.0
+    if flags & IS_HAN:  # kana must outvote the kanji among them
+        return (0.0, 0.0, 4.0) if flags & IS_NON_LATIN else (0.0, 1.0, 0.0)
+    if flags & IS_FOREIGN:
+        return 0.0, 0.0, 1.5 if flags & IS_NON_LATIN else 1.0 if term["row"] >= 0 else 0.6
+    return 1.5 if flags & AFTER_ENGLISH else 1.0, 0.0, 0.0
+
+
+@compiled
+def elected(english: float, chinese: float, other: float) -> int:
+    """A rare word or two do not make a text foreign."""
+    return CHINESE if chinese > 0.5 * (english + other) else OTHER if other > english + 1.2 else ENGLISH
+
+
+@compiled
 def main_script(terms: Array) -> int:
-    """Whether a text is English, Chinese or in another language, by its words' weight."""
     english = chinese = other = 0.0
-    for term in terms:
-        if term.flags & IS_HAN:
-            chinese += term.weight
-        elif term.flags & IS_FOREIGN and term.weight > 1:
-            other += term.weight * (1 if term.row >= 0 else 0.4)
-        elif term.row >= 0:
-            english += term.weight
-    return CHINESE if chinese > 0.5 * (english + other) else OTHER if other > english else ENGLISH
+    for at in range(len(terms)):
+        votes = language_votes(terms[at])
+        english, chinese, other = english + votes[0], chinese + votes[1], other + votes[2]
+    return elected(english, chinese, other)
 
 
 @compiled
@@ -123,7 +147,15 @@ def _numbers_a_list(chars: Array, start: int, stop: int) -> bool:
 
 
 @compiled
+def is_thai(code: int) -> bool:
+    """Thai has no question mark and no full stop."""
+    return 0xE00 <= code < 0xE80
+
+
+@compiled
 def _ends_sentence(chars: Array, start: int, stop: int) -> bool:
+    if start < stop and is_thai(chars[start - 1]) and chars[stop] > ord("9"):
+        return True
     for at in range(start, stop):
         code = chars[at]
         if code == 10 or code == ord("?") or code == ord("!") or code == 0x964:

@@ -7,15 +7,15 @@ nearby; and a run of sentences that shares much with the item and adds little.
 import numpy as np
 
 from closedbook.arrays import Array, compiled, signed
-from decontam.detect.anatomy import CODE, SCRIPT
+from decontam.detect.anatomy import CODE, FACT, SCRIPT
 from decontam.detect.concepts import ConceptIndex
 from decontam.detect.keys import FULL, concept_key
 from decontam.detect.lexicon import IS_DIGITS, IS_FOREIGN, OPENS_SENTENCE
 from decontam.detect.lookup import Lookup, find
-from decontam.detect.terms import ENGLISH
+from decontam.detect.terms import CHINESE, ENGLISH
 from decontam.detect.zones import AT_A_CUE, IN_CODE, SCRIPT_HERE, ZONE
 
-_PROSE, _TRANSLATION, _PROGRAM, _UNLIKELY = 0.31, 0.16, 0.23, 0.33
+_PROSE, _TRANSLATION, _PROGRAM, _UNLIKELY = 0.29, 0.17, 0.23, 0.34
 """The overlap needed. The last is for a translation into English, and for a program amid prose."""
 _SLOTS = 2**16
 _AHEAD = 14
@@ -52,7 +52,7 @@ def scan_concepts(index: ConceptIndex, terms: Array, bounds: Array, zones: Array
             zone = zones[at, ZONE] + (
                 zones[at, ZONE] == AT_A_CUE and (script != ENGLISH or term.weight >= 10)
             )
-            boost = 2 if script == ENGLISH else 3  # a translation keeps fewer keys
+            boost = 2 if script == ENGLISH else 3  # the translation of a long item keeps fewer keys
             again = term.flags & (IS_DIGITS + IS_FOREIGN) and term.second != term.concept
             for turn in range(0 if term.weight <= 1 else 2 if again else 1):
                 key = concept_key(term.second if turn else term.concept)
@@ -64,9 +64,8 @@ def scan_concepts(index: ConceptIndex, terms: Array, bounds: Array, zones: Array
                     tally = tallies[posting.item]
                     alive = tally.last > max(low, at - posting.gap)
                     had = tally.seen * alive
-                    tally.sum = tally.sum * alive + (posting.share * boost >> 1) * (
-                        had >> posting.bit & 1 == 0
-                    )
+                    share = posting.share * (2 if posting.zone >= AT_A_CUE else boost) >> 1
+                    tally.sum = tally.sum * alive + share * (had >> posting.bit & 1 == 0)
                     tally.last, tally.seen = at + 1, had | 1 << posting.bit
                     if tally.sum >= FULL and tally.rests_until <= at:
                         triggered[count], tally.rests_until = posting.item, min(at + 5, high)
@@ -82,16 +81,7 @@ def scan_concepts(index: ConceptIndex, terms: Array, bounds: Array, zones: Array
                         np.float32(seen[slot, 0] > start), np.float32(_SECOND) * (seen[slot, 1] > start)
                     )
                     nearby += sketches[entry].worth * presence
-                needed = (
-                    _PROSE
-                    if script == traits[item, SCRIPT]
-                    else _UNLIKELY
-                    if script == ENGLISH
-                    else _TRANSLATION
-                )
-                if traits[item, CODE]:
-                    needed = _PROGRAM if zones[at, IN_CODE] else _UNLIKELY
-                needed *= chance[item] / ease
+                needed = _needed(traits[item], script, zones[at, IN_CODE], wholes[item]) * chance[item] / ease
                 if nearby < 1.15 * needed * wholes[item]:
                     continue
                 for entry in own:
@@ -116,6 +106,17 @@ def scan_concepts(index: ConceptIndex, terms: Array, bounds: Array, zones: Array
     for number in range(len(found)):
         windows[number, 0], windows[number, 1], windows[number, 2], windows[number, 3] = found[number]
     return windows
+
+
+@compiled
+def _needed(traits: Array, script: int, in_code: int, whole: float) -> float:
+    if traits[CODE]:
+        return _PROGRAM if in_code else _UNLIKELY
+    if script == traits[SCRIPT] or script == ENGLISH:
+        return (_PROSE if script == traits[SCRIPT] else _UNLIKELY) * (1.2 if traits[FACT] else 1)
+    # A short item keeps much of itself in translation, and a little of it is matched anywhere.
+    short = 1.55 if traits[FACT] else min(max(85 / whole, 0.85), 1.2)
+    return _TRANSLATION * min(short * (1.4 if script == CHINESE else 1), 1.6)
 
 
 @compiled

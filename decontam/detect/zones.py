@@ -4,9 +4,9 @@ import numpy as np
 
 from closedbook.arrays import Array, compiled
 from closedbook.text import Tokens
-from decontam.detect.form import text_edge
-from decontam.detect.lexicon import IS_DIGITS, IS_FOREIGN, IS_HAN, OPENS_SENTENCE
-from decontam.detect.terms import CHINESE, ENGLISH, OTHER
+from decontam.detect.form import KA, text_edge
+from decontam.detect.lexicon import OPENS_SENTENCE
+from decontam.detect.terms import elected, is_thai, language_votes
 
 ANYWHERE, NEAR_A_CUE, AT_A_CUE, AT_A_CUE_IF_FOREIGN = range(4)
 """Where an item is looked for. A cue is a question mark, a blank, a label, a colon or an imperative."""
@@ -50,7 +50,7 @@ def mark_zones(tokens: Tokens, terms: Array, bounds: Array, asking: Array) -> Ar
                     is_code |= (
                         sign == ord("(") and before >= ord("a") and chars[place - np.uint64(2)] > 64
                     ) or sign == before == ord("/")
-                is_cue |= sign == 0x61F
+                is_cue |= sign in (0x61F, KA) or is_thai(sign)
             if is_cue or is_code:
                 for earlier in range(max(at - _STORY, cue + 1, low), at):
                     zones[earlier, ZONE] = max(
@@ -59,13 +59,14 @@ def mark_zones(tokens: Tokens, terms: Array, bounds: Array, asking: Array) -> Ar
                 cue = at
             if is_code:
                 zones[max(at - _CODE, code + 1, low) : at, IN_CODE], code = 1, at
-            if term.weight > 1 and not term.flags & IS_DIGITS:
-                foreign = (term.flags & (IS_HAN + IS_FOREIGN) == IS_FOREIGN) * (1 if term.row >= 0 else 0.5)
-                chinese, other = 0.8 * chinese + (term.flags & IS_HAN > 0), 0.8 * other + foreign
-                english = 0.8 * english + (term.flags & IS_FOREIGN == 0)
-            zones[at, SCRIPT_HERE] = (
-                CHINESE if chinese > 0.5 * (english + other) else OTHER if other > english else ENGLISH
+            votes = language_votes(term)
+            kept = 0.8 if votes[0] + votes[1] + votes[2] else 1.0
+            english, chinese, other = (
+                kept * english + votes[0],
+                kept * chinese + votes[1],
+                kept * other + votes[2],
             )
+            zones[at, SCRIPT_HERE] = elected(english, chinese, other)
             zones[at, ZONE] = (
                 AT_A_CUE if at - cue <= _SENTENCE else NEAR_A_CUE if at - code <= _CODE else ANYWHERE
             )

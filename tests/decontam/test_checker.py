@@ -351,3 +351,20 @@ def test_a_rewording_amid_text_on_its_own_topic_is_placed_exactly(default):
     text = f"A ferry can carry cars and people, and is often full on a Sunday.\n\n{reworded}\n\nEach crossing takes time."
     [[finding]] = default.check([Document.of(text)])
     assert finding.excerpt == reworded.removesuffix("?")
+
+
+@pytest.mark.parametrize(
+    ("right", "wrong", "level"),
+    [
+        ("- [x] {}", "- [ ] {}", "input_output"),
+        ("**A) {}**", "B) {}", "input_output"),
+        ("A) **{}**", "B) {}", "input_output"),
+        ("A) {} ✓", "B) {}", "input_output"),
+        ("**A) {}**", "**B) {}**", "input"),
+        ("A) {}", "B) {} ✓", "input"),
+    ],
+)
+def test_the_right_option_counts_as_marked_only_if_it_alone_is(copies, right, wrong, level):
+    item = ITEMS["tides"]
+    lines = [(right if choice == item.answer else wrong).format(choice) for choice in item.choices]
+    assert found(copies, "\n".join([item.question, *lines])) == [("tides", level)]

@@ -13,6 +13,8 @@ import numba.core.event
 import numpy as np
 import numpy.typing as npt
 from filelock import FileLock
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 
 from closedbook.paths import cache_folder
 from closedbook.progress import say
@@ -45,9 +47,19 @@ def compiled(function: F) -> F:
     stamp = source_stamp(Path(inspect.getfile(function)).parent)
     usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(cache_folder() / "compiled" / stamp)
     try:
-        return cast(F, numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")(function))
+        dispatcher = numba.njit(nogil=True, fastmath=True, error_model="numpy")(function)
+        dispatcher._cache = _Cache(function)
     finally:
         numba.config.CACHE_DIR = usual
+    return cast(F, dispatcher)
+
+
+class _Cache(FunctionCache):  # type: ignore[misc]
+    """Numba's own imports its whole compiler before it loads anything: a third of a short command."""
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        rtsys.initialize(context)
+        return self._load_overload(signature, context)
 
 
 class _Announcer(numba.core.event.Listener):  # type: ignore[misc]
@@ -56,9 +68,7 @@ class _Announcer(numba.core.event.Listener):  # type: ignore[misc]
     said = False
 
     def on_start(self, event: Any) -> None:
-        if not self.said and event.data["dispatcher"].__module__.startswith(
-            ("closedbook", "curate", "decontam")
-        ):
+        if not self.said and isinstance(event.data["dispatcher"]._cache, _Cache):
             self.said = True
             say("Compiling for this machine (once; this can take a minute).")
 

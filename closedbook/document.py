@@ -147,7 +147,7 @@ def _collect(value: Any, path: FieldPath, parts: list[Part], hidden: bool) -> No
             if is_text and hidden:
                 parts.append(((*path, key, _KEY), key))
             if type(child) is str:
-                if hidden and plain != "text" and (inner := _inner_json(child)):
+                if hidden and plain != "text" and "\\" in child and (inner := _inner_json(child)):
                     _collect(inner, (*path, key), parts, hidden)
                 elif plain not in _LABELS or " " in child.strip() or not child.isascii():
                     parts.append(((*path, key), child))
@@ -166,7 +166,7 @@ def _collect(value: Any, path: FieldPath, parts: list[Part], hidden: bool) -> No
 
 
 def _inner_json(text: str) -> Any:
-    if not text.startswith(("[", "{")) or "\\" not in text:
+    if not text.startswith(("[", "{")):
         return None
     try:
         return loads(text.encode())

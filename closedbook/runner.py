@@ -78,6 +78,7 @@ def scan(
     *,
     engine: Engine = "local",
     batch_bytes: int = 2**20,
+    forks: bool = False,
 ) -> Iterator[R]:
     """Map a function over batches, in order, writing nothing: the first pass of a two-pass job.
 
@@ -85,7 +86,7 @@ def scan(
     """
     work = partial(_scan_task, function, reader.fields, reader.whole_row)
     with progress(label, reader.size, "B") as bar:
-        for result, stored_bytes in map_ordered(work, reader.tasks(batch_bytes), engine):
+        for result, stored_bytes in map_ordered(work, reader.tasks(batch_bytes), engine, forks=forks):
             bar.update(stored_bytes)
             yield result
 
@@ -113,7 +114,7 @@ def _work(reader: Reader, step: Step, journal: Journal, write_rows: bool, engine
     work = partial(_run_task, step, reader.fields, reader.whole_row, write_rows)
     with progress(step.name, reader.size, "B") as bar:
         bar.update(journal.state.stored_bytes)
-        for result in map_ordered(work, tasks, engine, step.workers, step.wants_gpu):
+        for result in map_ordered(work, tasks, engine, step.workers, step.wants_gpu, step.forks):
             for source, head, rows in result.kept:
                 journal.append(str(source), rows, head)
             for name, records in (("rejected", result.rejected), ("notes", result.notes)):

@@ -50,6 +50,8 @@ class Step(ABC):
     workers: int | None = None
     """A cap on threads, for steps whose model already uses every core."""
     wants_gpu: bool = False
+    forks: bool = False
+    """Whether it may run in forked processes: it uses neither PyTorch nor FAISS."""
 
     @abstractmethod
     def settings(self) -> Mapping[str, Any]:

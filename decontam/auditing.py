@@ -32,7 +32,7 @@ class _Audit(Step):
 
     def __init__(self, checker: Checker) -> None:
         self.checker = checker
-        self.wants_gpu = checker.settings.thorough
+        self.wants_gpu, self.forks = checker.settings.thorough, not checker.settings.runs_models
 
     def settings(self) -> Mapping[str, Any]:
         return self.checker.describe()

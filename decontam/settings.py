@@ -19,3 +19,8 @@ class CheckSettings:
     judge: str | None = None
     """A chat model that decides doubtful pairs. A pair that it fails to decide is reported."""
     judge_base_url: str | None = None
+
+    @property
+    def runs_models(self) -> bool:
+        """Whether a transformer or a judge reads the documents."""
+        return self.semantic and (self.thorough or bool(self.judge))

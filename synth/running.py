@@ -10,7 +10,8 @@ import curate
 import decontam
 from closedbook.chat import ChatSettings, unload
 from closedbook.chat.backends import check
-from closedbook.engines import Engine, connect_ray
+from closedbook.cluster import connect_ray
+from closedbook.engines import Engine
 from closedbook.errors import ClosedbookError
 from closedbook.folder import claim
 from closedbook.progress import say

@@ -10,7 +10,7 @@ from typing import Any, Protocol
 
 from closedbook.chat.messages import Ask, Deliver, Reply, Request
 from closedbook.chat.settings import ChatSettings
-from closedbook.engines import connect_ray
+from closedbook.cluster import connect_ray
 from closedbook.errors import ClosedbookError
 from closedbook.jsonio import dumps, loads
 from closedbook.models import loading

@@ -51,6 +51,7 @@ class CleanStep(Step):
             }
         if self.toxicity or isinstance(self.quality, HubQuality):
             self.batch_bytes, self.workers, self.wants_gpu = 2**16, 1, True
+        self.forks = not self.wants_gpu
 
     def settings(self) -> Mapping[str, Any]:
         return self.given.model_dump() | {"quality_version": self.quality and self.quality.version}

@@ -77,6 +77,7 @@ class _DedupStep(Step):
     repeats: Repeats
     files: list[str]
     name = "dedup"
+    forks = True
 
     def __post_init__(self) -> None:
         self.named = np.unique(self.plan.survivors)

@@ -68,8 +68,10 @@ class _Spill:
 
 def make_plan(reader: Reader, settings: DedupSettings, scratch: Path, engine: Engine) -> Plan:
     spill = _Spill(scratch)
-    size = 2**17 if settings.semantic else 2**20
-    for arrays in scan(reader, partial(_describe, settings), "signatures", engine=engine, batch_bytes=size):
+    describe, size = partial(_describe, settings), 2**17 if settings.semantic else 2**20
+    for arrays in scan(
+        reader, describe, "signatures", engine=engine, batch_bytes=size, forks=not settings.semantic
+    ):
         spill.append(arrays)
     if not spill.sizes["positions"]:
         return Plan(*[np.zeros(0, np.int64)] * len(Plan._fields))

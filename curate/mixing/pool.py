@@ -45,6 +45,9 @@ class PoolStep(Step):
     name = "count"
     notes_file = f"{WORK}/pool.jsonl"
 
+    def __post_init__(self) -> None:
+        self.forks = not self.tokenizer  # which has threads of its own
+
     def settings(self) -> Mapping[str, Any]:
         return {"by": self.by, "tokenizer": self.tokenizer}
 

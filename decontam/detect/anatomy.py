@@ -2,8 +2,9 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
+from closedbook.text import Tokens, tokenize
 from decontam.items import Item
 
 SOURCE, QUESTION, SOLUTION, RESULT, OPTIONS = range(5)
@@ -12,6 +13,7 @@ SOURCE, QUESTION, SOLUTION, RESULT, OPTIONS = range(5)
 QUIZ, FACT, CODE, ASKS, SCRIPT = range(5)
 """An item's traits: it has options, could be stated as a fact, is code, has a question mark; its script."""
 
+_BLOCK = 2048
 _SOURCE_BYTES = 200
 _LAST_QUESTION = re.compile(r"(?:[.!] |。)([^.!。\n]+[?？])$")
 _NOT_PROSE = re.compile(r"\\\w|\$\S+\$|[{}=]|^ {4}", re.MULTILINE)
@@ -88,3 +90,9 @@ def example_lines(question: str) -> list[tuple[int, int]]:
     """Where a programming task shows calls and their results, which a rewording is free to change."""
     lines = re.finditer(r".+", question)
     return [line.span() for line in lines if not _DESCRIBES.search(line[0]) or ">>>" in line[0]]
+
+
+def in_blocks(parts: list[list[str]]) -> Iterator[tuple[int, Tokens]]:
+    """The tokens of some items at a time, with the first one's number. Tokens take 8 bytes a character."""
+    for start in range(0, len(parts), _BLOCK):
+        yield start, tokenize([text for own in parts[start : start + _BLOCK] for text in own])

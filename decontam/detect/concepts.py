@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from closedbook.arrays import Array, compiled
-from closedbook.text import tokenize
+from closedbook.text import Tokens
 from decontam.detect.anatomy import (
     ASKS,
     CODE,
@@ -17,6 +17,7 @@ from decontam.detect.anatomy import (
     SCRIPT,
     SOLUTION,
     example_lines,
+    in_blocks,
     is_code,
     take_apart,
 )
@@ -25,7 +26,7 @@ from decontam.detect.keys import choose_keys, is_paired
 from decontam.detect.lexicon import IN_EXAMPLE, IS_DIGITS, TERM, Lexicon
 from decontam.detect.lookup import count_owners, make_buckets
 from decontam.detect.terms import ENGLISH, main_script, read_terms
-from decontam.detect.zones import ANYWHERE, AT_A_CUE, NEAR_A_CUE
+from decontam.detect.zones import ANYWHERE, AT_A_CUE, NEAR_A_CUE, PLACES
 from decontam.items import EvalSet, Item
 
 _KEPT = (120, 80, 60)
@@ -33,7 +34,9 @@ _KEPT = (120, 80, 60)
 _WIDEST_GAP = 24
 _CHANCE = 12
 """Added to every item's weight, since a light item is half matched by chance."""
-_SKETCH = np.dtype([("slot", "u4"), ("worth", "f4")])
+_SKETCH = np.dtype([("slot", "u2"), ("worth", "u2")])
+WORTH = 256
+"""A sketch holds weights times this, as whole numbers."""
 
 
 class ConceptIndex(NamedTuple):
@@ -46,6 +49,8 @@ class ConceptIndex(NamedTuple):
     keys: Array
     key_buckets: Array
     postings: Array
+    posting_bounds: Array
+    """Where each key's postings start, for each of the places in `zones`."""
     sketches: Array
     """A compact copy of each item's concepts, with what each is worth, for the scan."""
     sketch_bounds: Array
@@ -68,15 +73,20 @@ def build_concept_index(eval_sets: Sequence[EvalSet], index: Index, lexicon: Lex
     reach = (8 + 1.4 * length).astype(np.int32)
     zones = np.where(traits[:, ASKS] | traits[:, CODE], NEAR_A_CUE, ANYWHERE)
     zones = np.where(traits[:, FACT], AT_A_CUE + (traits[:, SCRIPT] != ENGLISH), zones)
-    postings["zone"], postings["gap"] = (
-        zones[postings["item"]],
-        np.minimum(4 + reach // 2, _WIDEST_GAP)[postings["item"]],
-    )
-    order = np.lexsort((postings["zone"], keys))
+    postings["gap"] = np.minimum(4 + reach // 2, _WIDEST_GAP)[postings["item"]]
+    keys, lists = np.unique(keys, return_inverse=True)
+    lists = lists * PLACES + zones[postings["item"]]
+    found_by = {
+        "keys": keys,
+        "key_buckets": make_buckets(keys),
+        "postings": postings[np.argsort(lists, kind="stable")],
+        "posting_bounds": np.cumsum(
+            np.bincount(lists + 1, minlength=PLACES * len(keys) + 1), dtype=np.uint32
+        ),
+    }
     sketched = zip(
         ("sketches", "sketch_bounds", "wholes", "chance"), _sketch(terms, bounds, traits), strict=True
     )
-    found_by = {"keys": keys[order], "key_buckets": make_buckets(keys), "postings": postings[order]}
     return {"terms": terms, "bounds": bounds, "traits": traits, "reach": reach, **found_by, **dict(sketched)}
 
 
@@ -96,7 +106,7 @@ def _sketch(terms: Array, bounds: Array, traits: Array) -> tuple[Array, Array, A
                 paired = 4.0 * (section == 0 and is_paired(term) and not traits[item, CODE])
                 for concept, value in ((term.concept, alone), (term.second, paired)):
                     if value > 0.4:
-                        sketches[count].slot, sketches[count].worth = concept >> 16, value
+                        sketches[count].slot, sketches[count].worth = concept >> 16, value * WORTH
                         wholes[item] += value * (share >= 0.5)
                         count += 1
         edges[item + 1] = count
@@ -107,33 +117,41 @@ def _sketch(terms: Array, bounds: Array, traits: Array) -> tuple[Array, Array, A
 
 def _build_set(items: Sequence[Item], offset: int, index: Index, lexicon: Lexicon) -> tuple[Array, ...]:
     texts = take_apart(items)
-    tokens = tokenize([text for item_parts in texts for text in item_parts])
-    every, bounds = read_terms(lexicon, tokens)
     first = index.parts[offset : offset + len(items) + 1] - index.parts[offset]
-    own = slice(*index.bounds[index.parts[[offset, offset + len(items)]]])
-    every["weight"] *= np.sqrt(index.distinct[own] / index.weights[own])[every["token"]]
-    # A concept that much of the set has, such as "triangle" in a geometry set, points to no one item.
-    share = count_owners(every["concept"], np.repeat(np.arange(len(items)), np.diff(bounds[first])))[0]
-    every["weight"] = np.minimum(every["weight"], 0.5 - 1.2 * np.log2(share / (len(items) + 500)))
-    every["weight"] = np.maximum(every["weight"], 3.0 * (every["flags"] & IS_DIGITS > 0))
     traits = np.zeros((len(items), 5), np.int32)
-    for number, (item, item_parts) in enumerate(zip(items, texts, strict=True)):
-        code, marked = is_code(item), any(mark in item_parts[QUESTION] for mark in "?？")
-        traits[number, [QUIZ, FACT, CODE, ASKS]] = (
-            bool(item.choices),
-            index.fact[offset + number],
-            code,
-            marked and not code,
-        )
-        if traits[number, CODE]:
-            question = every[bounds[first[number] + QUESTION] : bounds[first[number] + QUESTION + 1]]
-            places = tokens.origin[tokens.first[question["token"]]]
-            for start, stop in example_lines(item_parts[QUESTION]):
-                question["flags"][(start <= places) & (places < stop)] |= IN_EXAMPLE
+    traits[:, QUIZ] = [bool(item.choices) for item in items]
+    traits[:, FACT] = index.fact[offset : offset + len(items)]
+    traits[:, CODE] = list(map(is_code, items))
+    traits[:, ASKS] = ["?" in own[QUESTION] or "？" in own[QUESTION] for own in texts] & ~traits[:, CODE]
+    blocks = []
+    for start, tokens in in_blocks(texts):
+        some, edges = read_terms(lexicon, tokens)
+        places = index.bounds[index.parts[offset + start]] + some["token"]
+        some["weight"] *= np.sqrt(index.distinct[places] / index.weights[places])
+        stop = np.searchsorted(first, first[start] + len(edges) - 1)
+        for number in start + np.flatnonzero(traits[start:stop, CODE]):
+            part = first[number] - first[start] + QUESTION
+            _mark_examples(some[edges[part] : edges[part + 1]], tokens, texts[number][QUESTION])
+        blocks.append((some.copy(), np.diff(edges)))
+    every, lengths = map(np.concatenate, zip(*blocks, strict=True))
+    blocks.clear()
+    bounds = np.r_[0, np.cumsum(lengths)]
+    # A concept that much of the set has, such as "triangle" in a geometry set, points to no one item.
+    owners = np.repeat(np.arange(len(items), dtype=np.int32), np.diff(bounds[first]))
+    share = count_owners(every["concept"], owners).astype(np.float32) / (len(items) + 500)
+    every["weight"] = np.minimum(every["weight"], 0.5 - 1.2 * np.log2(share))
+    every["weight"] = np.maximum(every["weight"], np.float32(3) * (every["flags"] & IS_DIGITS > 0))
     terms, sizes = _keep_terms(every, bounds, first, index.right[offset : offset + len(items)], traits)
+    del every
     keys, postings = choose_keys(terms, sizes, traits)
     postings["item"] += offset
     return terms, sizes, traits, keys, postings
+
+
+def _mark_examples(question: Array, tokens: Tokens, text: str) -> None:
+    places = tokens.origin[tokens.first[question["token"]]]
+    for start, stop in example_lines(text):
+        question["flags"][(start <= places) & (places < stop)] |= IN_EXAMPLE
 
 
 @compiled

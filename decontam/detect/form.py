@@ -16,6 +16,8 @@ _ASKING = """
 KA = ord("か")
 """Ends a Japanese question, which may have a full stop for its mark."""
 _AROUND = 160
+_SIGNATURE_END = 24
+"""A docstring may open this many characters after the last word of its signature."""
 _QUESTION_MARKS = tuple(map(ord, "?؟"))
 _BEFORE_A_CLAUSE = tuple(map(ord, "\n ,."))
 _AFTER_A_LABEL = tuple(map(ord, "),.:"))
@@ -114,7 +116,7 @@ def code_form(tokens: Tokens, low: int, high: int, begin: int, end: int) -> tupl
         slashes = before == ord("/") and (code == ord("*") or code == ord("/"))
         docstring = code in _QUOTES and code == before == chars[at - 2]
         hashed = before == ord("#") and code == ord(" ") and chars[at - 2] != before
-        comment |= at < stop and (slashes or docstring or hashed)
+        comment |= at < stop + _SIGNATURE_END and (slashes or docstring or hashed)
     return signs > 1, comment
 
 

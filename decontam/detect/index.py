@@ -7,13 +7,13 @@ import numpy as np
 
 from closedbook.arrays import Array, compiled
 from closedbook.characters import NUMBER
-from closedbook.text import Tokens, tokenize
 from decontam.detect.anatomy import (
     OPTIONS,
     QUESTION,
     SOLUTION,
     SOURCE,
     could_be_fact,
+    in_blocks,
     is_code,
     right_option,
     take_apart,
@@ -110,18 +110,24 @@ def _build_set(items: Sequence[Item]) -> dict[str, Array]:
     texts = take_apart(items)
     counts = np.array([len(item_parts) for item_parts in texts])
     first = np.r_[0, np.cumsum(counts)]
-    tokens = tokenize([text for item_parts in texts for text in item_parts])
-    lengths = np.diff(tokens.bounds)
+    blocks = [
+        (t.hashes.copy(), token_codes(t.hashes, t.kinds), token_weights(t), np.diff(t.bounds))
+        for _, t in in_blocks(texts)
+    ]
+    hashes, codes, weights, lengths = map(np.concatenate, zip(*blocks, strict=True))
+    blocks.clear()
+    bounds = np.r_[0, np.cumsum(lengths)]
     # An item that is listed twice shares nothing with another by that.
     same: dict[object, int] = {}
     owners = [same.setdefault((i.passage, i.question, frozenset(i.choices)), len(same)) for i in items]
     part_owner = np.repeat(np.array(owners, np.int32), counts)
-    weights = _fade_repeats(tokens.hashes, tokens.bounds, token_weights(tokens))
-    same_part, _ = count_owners(phrase_keys(tokens.hashes, tokens.bounds), part_owner)
-    distinct = weights / _sharing(tokens, np.repeat(part_owner, lengths), np.repeat(same_part, lengths))
+    weights = _fade_repeats(hashes, bounds, weights)
+    same_part = count_owners(phrase_keys(hashes, bounds), part_owner)
+    distinct = weights / _sharing(
+        hashes, bounds, np.repeat(part_owner, lengths), np.repeat(same_part, lengths)
+    )
 
-    running = np.r_[0, np.cumsum(weights, dtype=np.float64)]
-    part_weight = np.diff(running[tokens.bounds])
+    part_weight = np.diff(np.cumsum(np.r_[np.float32(0), weights], dtype=np.float64)[bounds])
     question, shared = part_weight[first[:-1] + QUESTION], same_part[first[:-1] + QUESTION]
     alone = (question >= STRONG) & (
         (shared < 3)
@@ -135,17 +141,15 @@ def _build_set(items: Sequence[Item]) -> dict[str, Array]:
     wanted = heavy & (alone | supported) & (question > 0)
 
     right = np.array([right_option(item) for item in items], np.int32)
-    grams = gram_hashes(tokens.hashes, tokens.bounds, SEED)
-    spread, _ = count_owners(grams, np.repeat(part_owner, lengths))
-    probes, seeds, entries = _choose_seeds(
-        first, tokens.bounds, grams, spread, distinct, part_weight, wanted, right
-    )
+    grams = gram_hashes(hashes, bounds, SEED)
+    spread = count_owners(grams, np.repeat(part_owner, lengths))
+    probes, seeds, entries = _choose_seeds(first, bounds, grams, spread, distinct, part_weight, wanted, right)
     checked = np.zeros(len(items), bool)
     checked[probes[:, 0]] = True
     return {
         "parts": counts,
         "bounds": lengths,
-        "codes": token_codes(tokens.hashes, tokens.kinds),
+        "codes": codes,
         "weights": weights,
         "distinct": distinct.astype(np.float32),
         "right": right,
@@ -162,10 +166,10 @@ def _build_set(items: Sequence[Item]) -> dict[str, Array]:
     }
 
 
-def _sharing(tokens: Tokens, owners: Array, same_part: Array) -> Array:
+def _sharing(hashes: Array, bounds: Array, owners: Array, same_part: Array) -> Array:
     """By how much to divide each token's weight: a phrase in three items, or in all, is a template."""
-    grams = gram_hashes(tokens.hashes, tokens.bounds, _TEMPLATE_GRAM)
-    spread = np.where(grams != 0, count_owners(grams, owners)[0], 1)
+    grams = gram_hashes(hashes, bounds, _TEMPLATE_GRAM)
+    spread = np.where(grams != 0, count_owners(grams, owners), 1)
     widest = np.maximum(spread, same_part)
     for shift in range(1, _TEMPLATE_GRAM):
         widest[shift:] = np.maximum(widest[shift:], spread[:-shift])

@@ -7,9 +7,9 @@ from decontam.detect.anatomy import CODE, QUIZ
 from decontam.detect.lexicon import IS_DIGITS
 from decontam.detect.lookup import count_owners
 
-POSTING = np.dtype([("item", "u4"), ("share", "u1"), ("bit", "u1"), ("gap", "u1"), ("zone", "u1")])
-"""A key's item, its share of FULL, its place among the item's keys, the most terms that may lie between
-it and the key before, and where it is looked for (see `zones`)."""
+POSTING = np.dtype([("item", "u4"), ("share", "u1"), ("bit", "u1"), ("gap", "u2")])
+"""A key's item, its share of FULL, its place among the item's keys, and the most terms that may lie
+between it and the key before."""
 FULL = 128
 
 # By group: the question, the answer, the other options, pairs of figures.
@@ -35,7 +35,7 @@ def is_paired(term: Array) -> bool:
 def choose_keys(terms: Array, sizes: Array, traits: Array) -> tuple[Array, Array]:
     """The keys of one set's items, with their postings."""
     keys, owners, weights, groups = _possible_keys(terms, sizes, traits)
-    return _best_keys(keys, owners, weights, groups, count_owners(keys, owners)[0], traits)
+    return _best_keys(keys, owners, weights, groups, count_owners(keys, owners), traits)
 
 
 @compiled

@@ -71,15 +71,21 @@ def phrase_keys(hashes: Array, bounds: Array) -> Array:
     return values
 
 
-def count_owners(keys: Array, owners: Array) -> tuple[Array, Array]:
-    """For each entry: how many different owners have its key, and how often its own owner has it."""
-    order = (
-        np.argsort(keys, kind="stable") if np.all(owners[1:] >= owners[:-1]) else np.lexsort((owners, keys))
-    )
-    new_key = np.r_[True, np.diff(keys[order]) != 0][: len(keys)]
-    new_pair = new_key | np.r_[True, np.diff(owners[order]) != 0][: len(keys)]
-    key_number, pair_number = np.cumsum(new_key) - 1, np.cumsum(new_pair) - 1
-    spread, repeats = np.empty(len(keys), np.int32), np.empty(len(keys), np.int32)
-    spread[order] = np.bincount(key_number[new_pair])[key_number]
-    repeats[order] = np.bincount(pair_number)[pair_number]
-    return spread, repeats
+def count_owners(keys: Array, owners: Array) -> Array:
+    """For each entry, how many different owners have its key."""
+    return _count_owners(keys, owners, np.argsort(keys))
+
+
+@compiled
+def _count_owners(keys: Array, owners: Array, order: Array) -> Array:
+    spread, start = np.empty(len(keys), np.int32), 0
+    met = np.full(owners.max() + 1 if len(owners) else 0, -1)
+    while start < len(order):
+        stop, count = start, 0
+        while stop < len(order) and keys[order[stop]] == keys[order[start]]:
+            count += met[owners[order[stop]]] != start
+            met[owners[order[stop]]], stop = start, stop + 1
+        for place in range(start, stop):
+            spread[order[place]] = count
+        start = stop
+    return spread

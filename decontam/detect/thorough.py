@@ -27,7 +27,9 @@ _NEUTRAL, _SLOPE = 0.72, 14.0
 class Thorough:
     def __init__(self, eval_sets: Sequence[EvalSet], embedder: Embedder) -> None:
         self.embedder = embedder
-        names = [f"item-vectors/{fingerprint([s.sha256, embedder.version()])[:24]}" for s in eval_sets]
+        # Vectors from two revisions of a Hub model cannot be compared, and its name tells none apart.
+        model = [embedder.version(), np.rint(100 * embedder(["A closed book."])[0, :16])]
+        names = [f"item-vectors/{fingerprint([s.sha256, model])[:24]}" for s in eval_sets]
         self.sets = [
             cached_arrays(n, partial(self._embed, s))["vectors"]
             for n, s in zip(names, eval_sets, strict=True)

@@ -8,12 +8,12 @@ import numpy as np
 
 from closedbook.arrays import Array, compiled, signed
 from decontam.detect.anatomy import CODE, FACT, SCRIPT
-from decontam.detect.concepts import ConceptIndex
+from decontam.detect.concepts import WORTH, ConceptIndex
 from decontam.detect.keys import FULL, concept_key
 from decontam.detect.lexicon import IS_DIGITS, IS_FOREIGN, OPENS_SENTENCE
 from decontam.detect.lookup import Lookup, find
 from decontam.detect.terms import CHINESE, ENGLISH
-from decontam.detect.zones import AT_A_CUE, IN_CODE, SCRIPT_HERE, ZONE
+from decontam.detect.zones import AT_A_CUE, IN_CODE, PLACES, SCRIPT_HERE, ZONE
 
 _PROSE, _TRANSLATION, _PROGRAM, _UNLIKELY = 0.29, 0.17, 0.23, 0.34
 """The overlap needed. The last is for a translation into English, and for a program amid prose."""
@@ -23,27 +23,26 @@ _SECOND = 0.7
 """What a word's next nearest concept counts for."""
 _NEW_FIGURE = 45
 """The weight against a match of a figure that the item lacks. A rewording adds words, rarely figures."""
-_TALLY = np.dtype([("last", "i4"), ("seen", "i4"), ("sum", "i4"), ("rests_until", "i4")])
+_SUM, _LAST = 22, 35
+"""An item's tally is one number, so that all of them stay in the processor's cache. From its lowest bit:
+which keys were seen, the sum of their shares, and one past where the last of them stood."""
 
 
 @compiled
 def scan_concepts(index: ConceptIndex, terms: Array, bounds: Array, zones: Array, ease: float) -> Array:
     """Each (document, item, first term, end) where a rewording of the item may lie."""
-    table, postings, traits, reach = (
-        Lookup(index.keys, index.key_buckets),
-        index.postings,
-        index.traits,
-        index.reach,
-    )
+    table, postings, lists = Lookup(index.keys, index.key_buckets), index.postings, index.posting_bounds
+    traits, reach = index.traits, index.reach
     sketches, edges, wholes, chance = index.sketches, index.sketch_bounds, index.wholes, index.chance
-    tallies, reported = np.zeros(len(reach), _TALLY), np.zeros(len(reach), np.int32)
+    tallies = np.zeros(len(reach), np.int64)
+    rests_until, reported = np.zeros(len(reach), np.int32), np.zeros(len(reach), np.int32)
     seen = np.zeros((_SLOTS, 2), np.int32)  # one past where each concept last stands, and as a second one
     worth, used = np.zeros(_SLOTS, np.float32), np.zeros(_SLOTS, np.int32)
-    triggered, found, stamp = np.empty(len(reach), np.int32), [], signed(0)
+    triggered, found, stamp = np.empty(2 * len(reach) + 1, np.uint32), [], signed(0)
     for document in range(len(bounds) - 1):
         marked, low, high = bounds[document], bounds[document], bounds[document + 1]
         for at in range(low, high):
-            term, script, count = terms[at], zones[at, SCRIPT_HERE], 0
+            term, script, count = terms[at], zones[at, SCRIPT_HERE], np.uint64(0)
             while marked < min(at + _AHEAD, high):
                 ahead, marked = terms[marked], marked + 1
                 seen[ahead.concept >> 16, 0] = seen[
@@ -52,27 +51,23 @@ def scan_concepts(index: ConceptIndex, terms: Array, bounds: Array, zones: Array
             zone = zones[at, ZONE] + (
                 zones[at, ZONE] == AT_A_CUE and (script != ENGLISH or term.weight >= 10)
             )
-            boost = 2 if script == ENGLISH else 3  # the translation of a long item keeps fewer keys
+            boost = 2 if script == ENGLISH else 3  # a translation keeps fewer keys
             again = term.flags & (IS_DIGITS + IS_FOREIGN) and term.second != term.concept
             for turn in range(0 if term.weight <= 1 else 2 if again else 1):
-                key = concept_key(term.second if turn else term.concept)
-                place = find(table, key)
-                while 0 <= place < len(postings) and table.keys[np.uint64(place)] == key:
-                    posting = postings[np.uint64(place)]
-                    if posting.zone > zone:
-                        break
+                key = find(table, concept_key(term.second if turn else term.concept)) * PLACES
+                for place in range(lists[max(key, 0)], lists[key + zone + 1 if key >= 0 else 0]):
+                    posting = postings[place]
                     tally = tallies[posting.item]
-                    alive = tally.last > max(low, at - posting.gap)
-                    had = tally.seen * alive
-                    share = posting.share * (2 if posting.zone >= AT_A_CUE else boost) >> 1
-                    tally.sum = tally.sum * alive + share * (had >> posting.bit & 1 == 0)
-                    tally.last, tally.seen = at + 1, had | 1 << posting.bit
-                    if tally.sum >= FULL and tally.rests_until <= at:
-                        triggered[count], tally.rests_until = posting.item, min(at + 5, high)
-                        count += 1
-                    place += 1
+                    tally &= ((1 << _LAST) - 1) * (tally >> _LAST > max(low, at - posting.gap))
+                    share = (1 << posting.bit) + (posting.share * boost >> 1 << _SUM)
+                    tally += share * (~tally >> posting.bit & 1)
+                    tallies[posting.item], triggered[count] = tally | at + 1 << _LAST, posting.item
+                    count += np.uint64(tally >= FULL << _SUM)
             for turn in range(count):
                 item = triggered[turn]
+                if rests_until[item] > at:
+                    continue
+                rests_until[item] = min(at + 5, high)
                 start, nearby = max(at - reach[item], low), np.float32(0)
                 own = range(np.uint64(edges[item]), np.uint64(edges[item + 1]))
                 for entry in own:
@@ -80,12 +75,12 @@ def scan_concepts(index: ConceptIndex, terms: Array, bounds: Array, zones: Array
                     presence = max(
                         np.float32(seen[slot, 0] > start), np.float32(_SECOND) * (seen[slot, 1] > start)
                     )
-                    nearby += sketches[entry].worth * presence
+                    nearby += np.float32(sketches[entry].worth) * presence
                 needed = _needed(traits[item], script, zones[at, IN_CODE], wholes[item]) * chance[item] / ease
-                if nearby < 1.15 * needed * wholes[item]:
+                if nearby < 1.15 * needed * wholes[item] * WORTH:
                     continue
                 for entry in own:
-                    worth[sketches[entry].slot] += sketches[entry].worth
+                    worth[sketches[entry].slot] += sketches[entry].worth / WORTH
                 stop, figure = (
                     min(at + _AHEAD + reach[item] // 2, high),
                     3 if traits[item, CODE] else _NEW_FIGURE,
@@ -95,13 +90,13 @@ def scan_concepts(index: ConceptIndex, terms: Array, bounds: Array, zones: Array
                 )
                 for entry in own:
                     worth[sketches[entry].slot] = 0
-                tallies[item].rests_until = min(at + 5 + reach[item] // 4, high)
+                rests_until[item] = min(at + 5 + reach[item] // 4, high)
                 if best >= needed and last > reported[item]:
-                    spare = max(reach[item] - (last - first), 8)
+                    spare = max(reach[item] - (last - first), 8) + (38 if traits[item, CODE] else 8)
                     start, stop = max(first - spare // 2, low), min(last + spare * 2 // 3, high)
                     found.append((document, signed(item), start, stop))
                     reported[item] = min(last + spare // 4, high)
-                    tallies[item].rests_until = max(tallies[item].rests_until, last)
+                    rests_until[item] = max(rests_until[item], last)
     windows = np.empty((len(found), 4), np.int64)
     for number in range(len(found)):
         windows[number, 0], windows[number, 1], windows[number, 2], windows[number, 3] = found[number]

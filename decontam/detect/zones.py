@@ -8,7 +8,8 @@ from decontam.detect.form import KA, text_edge
 from decontam.detect.lexicon import OPENS_SENTENCE
 from decontam.detect.terms import elected, is_thai, language_votes
 
-ANYWHERE, NEAR_A_CUE, AT_A_CUE, AT_A_CUE_IF_FOREIGN = range(4)
+PLACES = 4
+ANYWHERE, NEAR_A_CUE, AT_A_CUE, AT_A_CUE_IF_FOREIGN = range(PLACES)
 """Where an item is looked for. A cue is a question mark, a blank, a label, a colon or an imperative."""
 ZONE, SCRIPT_HERE, IN_CODE = range(3)
 

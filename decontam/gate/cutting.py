@@ -16,6 +16,9 @@ _ANSWER = re.compile(
     r"|(?:正确|参考)?答案|解析|[答解][:：])|#### *-?[\d,.]+\s*$",
     re.IGNORECASE,
 )
+# So does a paragraph that goes on with the question's figures, or with the results of the one before.
+_FIGURE = re.compile(r"\d+(?:[.,]\d+)*")
+_WORKING = re.compile(r"=|\b(?:so|therefore|thus|hence|total|gives|leaves)\b|所以|因此|共|得", re.IGNORECASE)
 _HEADING = re.compile(r"[\W_]*\w+[\W_]*")
 
 
@@ -49,10 +52,16 @@ def _stretches(text: str, spans: list[tuple[int, int]]) -> Iterable[tuple[int, i
     for start, end in spans:
         first, last = (bisect_right(starts, at) - 1 for at in (start, max(end - 1, start)))
         gone.update(range(first, last + 1))
-    under_heading = False
-    for at in range(min(gone) + 1, len(starts)):
+    under_heading, figures = False, set[str]()
+    for at in range(min(gone), len(starts)):
         paragraph = text[starts[at] : ends[at]]
-        answers = at - 1 in gone and bool(_ANSWER.match(paragraph))
+        if at in gone:
+            figures |= set(_FIGURE.findall(paragraph))
+            continue
+        own = set(_FIGURE.findall(paragraph))
+        works_on = len(own & figures) >= 2 or (bool(own & figures) and bool(_WORKING.search(paragraph)))
+        answers = at - 1 in gone and (works_on or bool(_ANSWER.match(paragraph)))
+        figures = figures | own if answers or under_heading else set()
         if answers or under_heading:
             gone.add(at)
         under_heading = answers and bool(_HEADING.fullmatch(paragraph))

@@ -61,7 +61,7 @@ class Gate(Step):
     notes_file = FINDINGS
 
     def __post_init__(self) -> None:
-        self.wants_gpu = self.checker.settings.thorough
+        self.wants_gpu, self.forks = self.checker.settings.thorough, not self.checker.settings.runs_models
 
     def settings(self) -> Mapping[str, Any]:
         return {"check": self.checker.describe(), "policy": [self.levels, [*self.allowed.items()], self.cut]}

@@ -86,8 +86,10 @@ def test_a_release_holds_no_item_no_path_and_no_key(tmp_path, out):
         (f"{BEFORE}\n\n{KETTLE}\n\n## Solution\n\nThin air, high up.\n\n{AFTER}", f"{BEFORE}\n\n{AFTER}"),
         (f"{KETTLE}\n\nSolutions of salt boil later.", "Solutions of salt boil later."),
         (f"{KETTLE}\n\n{ANSWER}", None),
+        (f"{FERRY}\n\nSeven trips of 36 are 252.\n\nSo 252 less 19 is left.\n\n{AFTER}", AFTER),
+        (f"{FERRY}\n\nChapter 7 is about ships.", "Chapter 7 is about ships."),
     ],
-    ids=range(8),
+    ids=range(10),
 )
 def test_what_a_cut_leaves(out, text, rest):
     release([CLEAN[0], {"text": text, "source": "notes"}], out, cut=True)

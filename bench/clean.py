@@ -1,8 +1,8 @@
 """`clean` beside datatrove's Gopher, C4 and FineWeb filters.
 
-    python bench/clean.py speed|keep CORPUS PEER_PYTHON
-    python bench/clean.py language FILE.jsonl      rows with `text` and `language`
-    python bench/clean.py toxicity FILE.csv        rows with `text` and `is_toxic`
+    python -m bench.clean keep CORPUS PEER_PYTHON
+    python -m bench.clean language FILE.jsonl      rows with `text` and `language`
+    python -m bench.clean toxicity FILE.csv        rows with `text` and `is_toxic`
 
 CORPUS has the columns `id`, `domain` and `text`, with domains called `books` and `chinese` among others.
 """
@@ -12,10 +12,9 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
-from curating import compare_speed, datatrove
-from junk import junk
-
 import curate
+from bench.junk import junk
+from bench.peers import datatrove
 from closedbook.reading import read_rows
 from curate.settings import Limits
 
@@ -35,10 +34,6 @@ def shares(rows, successes, column="domain"):
     return {name: hits[name] / count for name, count in sorted(Counter(row[column] for row in rows).items())}
 
 
-def speed(scratch, data, python):
-    compare_speed("clean", data, list(read_rows(data)), python, "filters", scratch)
-
-
 def keep(scratch, data, python):
     rows = [row for row in read_rows(data) if len(row["text"]) >= 50]
     sample = rows[:: max(len(rows) // 3000, 1)]
@@ -46,7 +41,7 @@ def keep(scratch, data, python):
         rows,
         [new and new["text"] == row["text"] for row, new in zip(rows, cleaned(rows, scratch), strict=True)],
     )
-    texts = datatrove(python, "filters", sample, scratch)["kept"]
+    texts = datatrove(python, "filters", sample, scratch)[1]["kept"]
     kept = shares(sample, texts)
     intact = shares(sample, [text == row["text"] for row, text in zip(sample, texts, strict=True)])
     print(f"Kept byte for byte: closedbook on {len(rows)} rows; datatrove on {len(sample)} (and kept at all)")
@@ -58,7 +53,7 @@ def keep(scratch, data, python):
         {code: [r["text"] for r in long if r["domain"] == name] for code, name in sources.items()}, seed=1
     )
     ours = shares(bad, [new is None for new in cleaned(bad, scratch)])
-    theirs = shares(bad, [text is None for text in datatrove(python, "filters", bad, scratch)["kept"]])
+    theirs = shares(bad, [text is None for text in datatrove(python, "filters", bad, scratch)[1]["kept"]])
     print(f"Junk rejected, of {len(bad)} rows: closedbook, datatrove")
     for kind, share in ours.items():
         print(f"  {kind:12} {share:7.1%} {theirs[kind]:7.1%}")
@@ -89,5 +84,5 @@ def toxicity(scratch, data):
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
-        parts = {part.__name__: part for part in (speed, keep, language, toxicity)}
+        parts = {part.__name__: part for part in (keep, language, toxicity)}
         parts[sys.argv[1]](Path(folder), *sys.argv[2:])

@@ -1,8 +1,7 @@
-"""`dedup`: speed beside datatrove, recall, precision and memory.
+"""`dedup`: recall, precision and memory.
 
-    python bench/dedup.py speed CORPUS PEER_PYTHON
-    python bench/dedup.py planted|memory CORPUS
-    python bench/dedup.py articles ARTICLES.txt.gz PAIRS.txt     an id and a text, or two ids, on each line
+    python -m bench.dedup planted|memory CORPUS
+    python -m bench.dedup articles ARTICLES.txt.gz PAIRS.txt     an id and a text, or two ids, on each line
 
 CORPUS has the columns `id`, `domain` and `text`, with domains called `books` and `chinese` among others.
 """
@@ -14,9 +13,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-from curating import command, compare_speed, write_rows
-
 import curate
+from bench.timing import afresh, write
 from closedbook.jsonio import read_lines
 from closedbook.reading import read_rows
 
@@ -37,10 +35,6 @@ def jaccard(one, other):
 def removed(rows, scratch):
     curate.dedup(rows, scratch / "out")
     return {row["id"]: row["duplicate_of"] for row in read_lines(scratch / "out/rejected/rows.jsonl")}
-
-
-def speed(scratch, data, python):
-    compare_speed("dedup", data, list(read_rows(data)), python, "signatures", scratch)
 
 
 def articles(scratch, texts, pairs):
@@ -78,16 +72,16 @@ def memory(scratch, data):
     for count in (100_000, 600_000):
         texts = [" ".join(rng.choices(words, k=60)) for _ in range(count * 4 // 5)]
         texts += [text + " again" for text in rng.sample(texts, count // 5)]
-        path = write_rows(
+        path = write(
             scratch / "many.jsonl", ({"id": f"document-{n}", "text": t} for n, t in enumerate(texts))
         )
-        seconds, peak = command("dedup", path, "-o", scratch / f"out-{count}")
-        print(f"{count} documents: {seconds:.1f} s, peak {peak / 1e6:.0f} MB")
-        peaks.append(peak)
+        timing = afresh(scratch / "out", "dedup", path)
+        print(f"{count} documents: {timing}")
+        peaks.append(timing.megabytes * 2**20)
     print(f"{(peaks[1] - peaks[0]) / 500_000:.0f} bytes for each further document")
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
-        parts = {part.__name__: part for part in (speed, articles, planted, memory)}
+        parts = {part.__name__: part for part in (articles, planted, memory)}
         parts[sys.argv[1]](Path(folder), *sys.argv[2:])

@@ -1,6 +1,6 @@
 """DoReMi on a corpus with a `domain` column, plus a domain of noise and a repetitive one.
 
-python bench/doremi.py CORPUS
+python -m bench.doremi CORPUS
 """
 
 import random

@@ -1,6 +1,6 @@
 """Fit the semantic detector's weights, and say how they do on documents that they were not fitted to.
 
-    python bench/fit.py EXAM_FOLDER ORDINARY_TEXT [--write]
+    python -m bench.fit EXAM_FOLDER ORDINARY_TEXT [--write]
 
 EXAM_FOLDER has corpus.jsonl.gz, labels.jsonl.gz and eval_sets/. ORDINARY_TEXT is taken to be clean.
 """

@@ -1,6 +1,6 @@
 """How varied a real model's texts are with our prompts, and with one plain prompt for each section.
 
-    python bench/generation_variety.py RECIPE DIR
+    python -m bench.generation_variety RECIPE DIR
 
 The recipe names the model and `n`. Texts are saved in DIR, and not asked for again.
 """

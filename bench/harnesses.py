@@ -1,6 +1,6 @@
 """Check `rescore` against real runs of lm-evaluation-harness and Inspect on a small model.
 
-python bench/harnesses.py LM_EVAL_PYTHON INSPECT_PYTHON FOLDER
+python -m bench.harnesses LM_EVAL_PYTHON INSPECT_PYTHON FOLDER
 """
 
 import json

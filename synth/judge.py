@@ -11,7 +11,7 @@ from closedbook.chat import Reply, Request, connect
 from closedbook.engines import Engine
 from closedbook.errors import ClosedbookError
 from closedbook.folder import WORK
-from closedbook.jsonio import read_lines
+from closedbook.jsonio import dumps, read_lines
 from closedbook.templates import Templates
 from synth.budget import Budget
 from synth.pieces import split
@@ -47,7 +47,7 @@ class Judge(Scorer):
     def mark(self, passages: Iterator[Passage], deliver: Deliver, engine: Engine) -> None:
         chat = self.settings.judge
         assert chat
-        budget = Budget(chat, spent_on_judges(self.out) if self.out else 0)
+        budget = Budget(chat, *spent_on_judges(self.out) if self.out else (0, 0))
         waiting: dict[int, tuple[Passage, int, list[float | str]]] = {}
 
         def requests() -> Iterator[Request]:
@@ -63,8 +63,8 @@ class Judge(Scorer):
 
         def receive(request: Request, reply: Reply) -> None:
             if (cost := budget.pay(reply)) and self.out:
-                with (self.out / _SPENT).open("a") as record:
-                    print(cost, file=record)
+                with (self.out / _SPENT).open("ab") as record:
+                    record.write(dumps([cost, reply.completion_tokens]))
             passage, parts, marks = waiting[request.tag]
             marks.append(read_mark(reply))
             if len(marks) == parts:
@@ -86,8 +86,12 @@ class Judge(Scorer):
         return self.templates.render(self.rubric, prompt=prompt, text=text, part=part, parts=parts)
 
 
-def spent_on_judges(out: Path) -> float:
-    return float(sum(read_lines(out / _SPENT))) if (out / _SPENT).exists() else 0.0
+def spent_on_judges(out: Path) -> tuple[float, int]:
+    """The cost of a folder's scores, and the tokens of the longest reply."""
+    spent, longest = 0.0, 0
+    for cost, tokens in read_lines(out / _SPENT) if (out / _SPENT).exists() else ():
+        spent, longest = spent + cost, max(longest, tokens)
+    return spent, longest
 
 
 def read_mark(reply: Reply) -> float | str:

@@ -86,7 +86,7 @@ def run(
                 )
             return step.folder
 
-        judged = spent_on_judges(out / "reward")
+        judged, _ = spent_on_judges(out / "reward")
         data = done(generate(recipe, out / "generate", engine=writer_engine, spent_elsewhere=judged))
         if recipe.reward:
             spent = {"spent_elsewhere": steps[0].details.get("cost", 0)}

@@ -59,7 +59,9 @@ def _stretches(text: str, spans: list[tuple[int, int]]) -> Iterable[tuple[int, i
             figures |= set(_FIGURE.findall(paragraph))
             continue
         own = set(_FIGURE.findall(paragraph))
-        works_on = len(own & figures) >= 2 or (bool(own & figures) and bool(_WORKING.search(paragraph)))
+        works_on = len("".join(own & figures)) >= 2 or (
+            bool(own & figures) and bool(_WORKING.search(paragraph))
+        )
         answers = at - 1 in gone and (works_on or bool(_ANSWER.match(paragraph)))
         figures = figures | own if answers or under_heading else set()
         if answers or under_heading:

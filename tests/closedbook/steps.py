@@ -18,7 +18,8 @@ class Sieve(Step):
 
     name = "sieve"
 
-    def __init__(self, batch_bytes=200, before=None, label=""):
+    def __init__(self, batch_bytes=200, before=None, label="", forks=False):
+        self.forks = forks
         self.batch_bytes, self.before, self.label, self.seen = batch_bytes, before, label, 0
 
     def settings(self):

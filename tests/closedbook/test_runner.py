@@ -1,4 +1,5 @@
 import errno
+import os
 import random
 import subprocess
 import sys
@@ -11,6 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from closedbook import ClosedbookError, journal
+from closedbook.engines import cores
 from closedbook.folder import claim
 from closedbook.reading import read_rows
 from tests.closedbook.steps import Sieve, numbered, outputs, sieve, sieved
@@ -144,3 +146,38 @@ def test_a_folder_has_one_owner(tmp_path):
     ]:
         with pytest.raises(ClosedbookError, match=message):
             sieve(data, folder)
+
+
+needs_forks = pytest.mark.skipif(sys.platform != "linux" or cores() < 2, reason="jobs fork only there")
+
+
+@needs_forks
+@pytest.mark.parametrize("name", NAMES)
+def test_processes_give_what_threads_do_even_if_one_dies(tmp_path, name):
+    source, parent = write(tmp_path / name, ROWS), os.getpid()
+
+    def dying(documents):
+        if os.getpid() != parent and any(document.id == "r55" for document in documents):
+            os._exit(9)
+
+    with pytest.raises(ClosedbookError, match="worker process died"):
+        sieve(source, tmp_path / "out", Sieve(100, dying, forks=True))
+    assert sieve(source, tmp_path / "out", Sieve(100, forks=True)) == sieve(source, tmp_path / "whole")
+    assert read(tmp_path / "out/data" / name) == sieved(ROWS)
+
+
+@needs_forks
+def test_the_workers_of_a_killed_job_let_go_of_its_folder(tmp_path):
+    source, out = write(tmp_path / "a.jsonl", ROWS), tmp_path / "out"
+    script = (
+        "import os, pathlib, sys, time; from tests.closedbook.steps import Sieve, sieve\n"
+        "parent = os.getpid()\n"
+        "def kill(_): os.getpid() == parent or (os.kill(parent, 9), time.sleep(600))\n"
+        "sieve(sys.argv[1], pathlib.Path(sys.argv[2]), Sieve(before=kill, forks=True))"
+    )
+    # The output pipe closes only once every worker has gone.
+    done = subprocess.run(
+        [sys.executable, "-c", script, source, out], cwd=ROOT, capture_output=True, timeout=120
+    )
+    assert done.returncode == -9
+    assert sieve(source, out).read == len(ROWS)

@@ -23,10 +23,7 @@ AFTER = "\n\nVisitors are asked to leave their bags at the desk."
 COPIES = CheckSettings(semantic=False)
 # What the checker cannot see. docs/checker.md counts these, so the list must stay exact.
 MISSED = {
-    "ferry german",
     "ferry japanese",
-    "beekeeper thai",
-    "beekeeper swahili",
     "river reworded",
     "novelist reworded",
     "pump english",

@@ -37,9 +37,8 @@ def test_rows_record_how_they_were_made(fake_server, tmp_path):
     assert len({(row["prompt_id"], row["prompt"]) for row in made}) == 5
     assert {row["text"] for row in made} == {prose("", 0)}
     assert all(row["section"] in row["prompt"] and row["model"] == "m" for row in made)
-    assert (
-        summary.details["cost"]
-        == sum(row["prompt_tokens"] + 2 * row["completion_tokens"] for row in made) / 1e6
+    assert summary.details["cost"] == pytest.approx(
+        sum(row["prompt_tokens"] + 2 * row["completion_tokens"] for row in made) / 1e6
     )
     assert server.url not in (tmp_path / "summary.json").read_text()
 

@@ -1,4 +1,4 @@
-"""distilabel on the same prompts. `generation.py` runs this with the peer's Python."""
+"""distilabel on the same prompts. `peers.py` runs this with the peer's Python."""
 
 import json
 import sys

@@ -60,10 +60,10 @@ _REFUSAL = _any_of(
 )
 _SPOKEN = re.compile(r"[>|\"“ -]|\d+\.|(?!word count|note)[\w .*]{1,20}[:：]", re.IGNORECASE)
 _WRAPPED = re.compile(r"```(?:markdown|md) *\n(.*)\n```", re.DOTALL)
-_SENTENCE_END = re.compile(r"\n|(?<=[.!?]) |(?<=[。！？])")
+_SENTENCE_END = re.compile(r"[\n.!?。！？](?:(?<![.!?])| |(?=\n|\Z))")
 _NOT_PROSE = re.compile(r"^\s|^[#|>*+•-]|^\d+[.)、]|[=;{}]|\w\(|://")
 _SENTENCE_ON = re.compile(r"\w[.!?] +[A-Z]|[。！？]\w|^(?:\S+ ){15}")
-_LAYOUT = re.compile(r"[\s|=_*#─-]+")
+_LAYOUT = bytes.maketrans(b"|=_*#-", b" " * 6)
 
 
 def tidy(reply: str, spared: Sequence[str] = ()) -> tuple[str, str | None]:
@@ -115,13 +115,15 @@ def _without_sign_off(text: str) -> str:
 
 def loops(text: str) -> bool:
     """Whether some stretch says one thing over and over, or much of the text repeats earlier sentences."""
-    plain = _LAYOUT.sub(" ", text).encode(errors="replace")
+    plain = b" ".join(text.replace("─", " ").encode(errors="replace").translate(_LAYOUT).split())
     for end in range(len(plain), 399, -200):
-        if len(zlib.compress(plain[end - 400 : end], 1)) < 60:
+        stretch = plain[end - 400 : end]
+        recurs = any(stretch.count(stretch[at : at + 5]) > 4 for at in (100, 205, 310))  # spares most of zlib
+        if recurs and len(zlib.compress(stretch, 1)) < 60:
             return True
-    sentences = Counter(sentence.strip() for sentence in _SENTENCE_END.split(text))
-    sizes = [(len(sentence.encode(errors="replace")), uses) for sentence, uses in sentences.items()]
-    return sum(size * (uses - 1) for size, uses in sizes if size >= 25 and uses >= 3) > 0.3 * len(plain)
+    sentences = Counter(map(str.strip, _SENTENCE_END.split(text)))
+    sizes = [(len(one.encode(errors="replace")) + 1, uses) for one, uses in sentences.items() if uses >= 3]
+    return sum(size * (uses - 1) for size, uses in sizes if size >= 25) > 0.3 * len(plain)
 
 
 def breaks_off(text: str) -> bool:

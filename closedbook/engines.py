@@ -2,16 +2,15 @@
 
 import multiprocessing
 import os
-import signal
 import sys
-import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import chain, islice
 from typing import Any, Literal, TypeVar
 
 from closedbook.errors import ClosedbookError
+from closedbook.workers import forked
 
 Engine = Literal["local", "ray"]
 T = TypeVar("T")
@@ -19,7 +18,8 @@ R = TypeVar("R")
 
 _BEFORE_FORKING = 4
 """Tasks that run on threads. They load and compile what the processes then share; a small job ends there."""
-_inherited: list[Callable[[Any], Any]] = []
+_MOST_WORKERS = 32
+"""One process reads all the input, and cannot feed more."""
 
 
 def cores() -> int:
@@ -49,38 +49,21 @@ def map_ordered(
     forks = forks and sys.platform == "linux" and cores() > 1 and not multiprocessing.current_process().daemon
     tasks, threads = iter(tasks), workers or cores() + 1  # one is nearly always waiting for the GIL
     first = islice(tasks, _BEFORE_FORKING if forks else None)
-    yield from _in_pool(ThreadPoolExecutor(threads), function, first, 3 * threads)
+    yield from _on_threads(function, first, threads)
     if more := list(islice(tasks, 1)):
-        pool = ProcessPoolExecutor(cores(), multiprocessing.get_context("fork"), _start_worker, (function,))
-        yield from _in_pool(pool, _call_inherited, chain(more, tasks), 3 * cores())
+        from joblib import cpu_count  # it knows a container's quota
+
+        count = min(cpu_count(), _MOST_WORKERS) + 1  # one is often waiting for its next task
+        with forked(function, count) as call:
+            yield from _on_threads(call, chain(more, tasks), count)
 
 
-def _in_pool(pool: Executor, function: Callable[[T], R], tasks: Iterable[T], depth: int) -> Iterator[R]:
+def _on_threads(function: Callable[[T], R], tasks: Iterable[T], threads: int) -> Iterator[R]:
+    pool = ThreadPoolExecutor(threads)
     try:
-        yield from ahead((pool.submit(function, task) for task in tasks), Future.result, depth)
-    except BrokenExecutor as error:
-        raise ClosedbookError(
-            "A worker process died, perhaps for want of memory. Run the same command to resume."
-        ) from error
+        yield from ahead((pool.submit(function, task) for task in tasks), Future.result, 3 * threads)
     finally:
         pool.shutdown(cancel_futures=True)
-
-
-def _start_worker(function: Callable[[Any], Any]) -> None:
-    """Ctrl-C is the parent's to handle. If that is killed, the worker must not go on holding its lock."""
-
-    def follow_parent() -> None:
-        if parent := multiprocessing.parent_process():
-            parent.join()
-        os._exit(1)
-
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=follow_parent, daemon=True).start()
-    _inherited.append(function)
-
-
-def _call_inherited(task: Any) -> Any:
-    return _inherited[-1](task)
 
 
 def ahead(started: Iterable[Any], wait: Callable[[Any], R], depth: int) -> Iterator[R]:

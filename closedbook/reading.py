@@ -51,11 +51,21 @@ class Reader:
         if task.pieces:
             yield task
 
-    def documents(self) -> Iterator[Document]:
-        """The readable rows, one by one."""
-        for task in self.tasks(2**20):
+    def rows(self) -> Iterator[Document | Row]:
+        """Each document, and a record for each row that cannot be read."""
+        for task in self.tasks(2**18):
             for piece in task.pieces:
-                yield from parse(piece, self.fields, self.whole_row)[0]
+                documents, unreadable = parse(piece, self.fields, self.whole_row)
+                yield from documents
+                yield from (unreadable_record(piece.file, number, bad) for number, bad in unreadable)
+
+    def documents(self) -> Iterator[Document]:
+        return (row for row in self.rows() if isinstance(row, Document))
+
+
+def unreadable_record(file: str, number: int, bad: Unreadable) -> Row:
+    where = {"id": f"{file}:{number}", "file": file, "line": number}
+    return where | {"step": "read", "reason": "unreadable"} | bad._asdict()
 
 
 def parse(

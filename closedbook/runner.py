@@ -1,4 +1,4 @@
-"""Run a step over data: splitting, threads or Ray, progress, counts, atomic output and resume."""
+"""Run a step over data: splitting, workers, progress, counts, atomic output and resume."""
 
 import shutil
 from collections import Counter
@@ -18,7 +18,7 @@ from closedbook.formats.base import Kept
 from closedbook.journal import Counts, Journal
 from closedbook.jsonio import dumps, fingerprint
 from closedbook.progress import progress
-from closedbook.reading import Reader, Task, parse
+from closedbook.reading import Reader, Task, parse, unreadable_record
 from closedbook.step import KEEP, Change, Reject, Step
 from closedbook.summary import Summary
 
@@ -137,8 +137,7 @@ def _run_task(step: Step, fields: Sequence[str], whole_row: bool, write_rows: bo
         counts.unreadable += len(unreadable)
         for number, bad in unreadable:
             counts.problems.append(f"{piece.file}, line {number}: {bad.cause}")
-            where = {"id": f"{piece.file}:{number}", "file": piece.file, "line": number}
-            result.rejected.append(dumps(where | {"step": "read", "reason": "unreadable"} | bad._asdict()))
+            result.rejected.append(dumps(unreadable_record(piece.file, number, bad)))
         kept: Kept = []
         for document, outcome in zip(documents, islice(outcomes, len(documents)), strict=True):
             if outcome is not KEEP:

@@ -39,7 +39,7 @@ KEEP = Keep()
 
 
 class Step(ABC):
-    """Called from several threads at once, and copied to Ray workers: load models on first use."""
+    """Called from several threads at once, and copied to other processes: load models on first use."""
 
     name: str
     notes_file: str = "notes.jsonl"

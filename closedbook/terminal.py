@@ -14,7 +14,9 @@ FieldOption = Annotated[
     list[str] | None, typer.Option("--field", help="Read only this field, such as messages.content. Repeats.")
 ]
 LabelOption = Annotated[str | None, typer.Option(help="The good label of a classifier with several.")]
-EngineOption = Annotated[Literal["local", "ray"], typer.Option(help="Run on threads, or on a Ray cluster.")]
+EngineOption = Annotated[
+    Literal["local", "ray"], typer.Option(help="Run on this machine, or on a Ray cluster.")
+]
 
 
 def show(summary: "Summary") -> None:

@@ -26,7 +26,7 @@ from decontam.settings import CheckSettings
 FINDINGS = "findings.jsonl"
 
 
-class _Audit(Step):
+class Audit(Step):
     name = "audit"
     notes_file = FINDINGS
 
@@ -37,7 +37,7 @@ class _Audit(Step):
     def settings(self) -> Mapping[str, Any]:
         return self.checker.describe()
 
-    def __call__(self, documents: Sequence[Document]) -> list[Outcome]:
+    def __call__(self, documents: Sequence[Document]) -> Sequence[Outcome]:
         found = self.checker.check(documents)
         return [Keep(notes=[vars(f) for f in findings]) if findings else KEEP for findings in found]
 
@@ -63,7 +63,7 @@ def audit(
     published = PublishedRules(rules, eval_sets)
     with claim(out, "audit", [*(source.path for source in reader.sources), *map(Path, evals)]):
         checker = Checker(eval_sets, check)
-        counts = process(reader, _Audit(checker), out, data=None, engine=engine)
+        counts = process(reader, Audit(checker), out, data=None, engine=engine)
         summary = summarise("audit", out, checker, counts)
         summary.tables += published.apply(reader, out, engine)
         summary.save()

@@ -14,7 +14,7 @@ from closedbook.errors import ClosedbookError
 from closedbook.folder import WORK, claim
 from closedbook.jsonio import dumps, fingerprint
 from closedbook.paths import replacing
-from closedbook.reading import Reader, parse
+from closedbook.reading import Reader
 from closedbook.sources import Data, open_sources
 from closedbook.strict import suggestion
 from closedbook.summary import Summary
@@ -72,21 +72,8 @@ class _Job:
             for at, text in enumerate(texts, 1)
         ]
 
-    def read(self) -> Iterator[Document | Row]:
-        """Each document, and a record for each row that cannot be read."""
-        for task in self.reader.tasks(2**18):
-            for piece in task.pieces:
-                documents, unreadable = parse(piece, self.reader.fields, False)
-                yield from documents
-                for number, bad in unreadable:
-                    yield {
-                        "id": f"{piece.file}:{number}",
-                        "step": "read",
-                        "reason": "unreadable",
-                    } | bad._asdict()
-
     def tasks(self) -> Iterator[Task]:
-        return (task for item in self.read() if isinstance(item, Document) for task in self.pieces(item))
+        return (task for document in self.reader.documents() for task in self.pieces(document))
 
     def publish(self, ledger: Ledger, out: Path) -> Counter[str]:
         """A document that lacks a piece is left out whole."""
@@ -97,7 +84,7 @@ class _Job:
             kept_path.open("wb") as kept,
             left_path.open("wb") as left,
         ):
-            for item in self.read():
+            for item in self.reader.rows():
                 row = self._joined(item, ledger) if isinstance(item, Document) else item
                 counts[row.get("reason", "kept")] += 1
                 (left if "reason" in row else kept).write(dumps(row))
@@ -141,7 +128,8 @@ def augment(
     sources = open_sources(data, out=out, twice=True)
     job = _Job(Reader(sources, fields or ()), form, chosen)
     if not (total := sum(1 for _ in job.tasks())):
-        cause = next((f": {row['id']}: {row['cause']}" for row in job.read() if isinstance(row, dict)), "")
+        unreadable = (row for row in job.reader.rows() if isinstance(row, dict))
+        cause = next((f": {row['id']}: {row['cause']}" for row in unreadable), "")
         raise ClosedbookError(f"The data has no text{cause}.")
     with claim(out, "augment", [source.path for source in sources]):
         writer = Writer("augment", out, out / WORK / "pieces.jsonl", chosen, job.identity)

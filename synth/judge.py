@@ -1,17 +1,20 @@
 """A chat model as scorer. Unlike a classifier, it can tell whether a text is right."""
 
+import os
 import re
 import secrets
 from collections.abc import Iterator
-from itertools import chain
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+from closedbook.arrays import Array
 from closedbook.chat import Reply, Request, connect
 from closedbook.engines import Engine
 from closedbook.errors import ClosedbookError
 from closedbook.folder import WORK
-from closedbook.jsonio import dumps, read_lines
+from closedbook.jsonio import fingerprint, key_of
 from closedbook.templates import Templates
 from synth.budget import Budget
 from synth.pieces import split
@@ -22,7 +25,8 @@ PASS_MARK = 3
 """The rubric gives less to any text with an error."""
 
 _WINDOW = 4096
-_SPENT = f"{WORK}/spent.jsonl"
+_BILLS = f"{WORK}/v1.bills"
+_BILL = np.dtype([("judge", "<u8"), ("cost", "<f8"), ("tokens", "<u4")])
 _SCORE = re.compile(r"(?:score|评分|得分)[*\s]*[:：][*\s]*(\d+(?:\.\d+)?|)(?:\s*(?:/|out of)\s*(\d+))?", re.I)
 
 
@@ -45,53 +49,52 @@ class Judge(Scorer):
         return [*super().identity(), wording, self.settings.judge.sampling]
 
     def mark(self, passages: Iterator[Passage], deliver: Deliver, engine: Engine) -> None:
-        chat = self.settings.judge
+        chat, name = self.settings.judge, key_of(fingerprint(self.identity()))
         assert chat
-        budget = Budget(chat, *spent_on_judges(self.out) if self.out else (0, 0))
+        bills = _bills(self.out) if self.out else np.zeros(0, _BILL)
+        longest = bills["tokens"][bills["judge"] == name].max(initial=0)
+        budget = Budget(chat, float(bills["cost"].sum()), int(longest))
         waiting: dict[int, tuple[Passage, int, list[float | str]]] = {}
 
-        def requests() -> Iterator[Request]:
-            for number, passage in enumerate(chain(held_back, passages)):
+        def questions() -> Iterator[Request]:
+            for number, passage in enumerate(passages):
                 parts = split(passage.text, self.settings.window or _WINDOW)
-                asked = [self._question(passage.prompt, p, at, len(parts)) for at, p in enumerate(parts, 1)]
-                if not budget.admits(number, *asked):
-                    held_back[:] = [passage]
-                    return
                 waiting[number] = passage, len(parts), []
-                # With a fixed seed, a second try at an unusable reply would get the same one.
-                yield from (Request(question, secrets.randbits(31), tag=number) for question in asked)
+                for place, part in enumerate(parts, 1):
+                    question = self._question(passage.prompt, part, place, len(parts))
+                    # With a fixed seed, a second try at an unusable reply would get the same one.
+                    yield Request(question, secrets.randbits(31), tag=(number, place))
 
         def receive(request: Request, reply: Reply) -> None:
+            budget.release(request.tag)
             if (cost := budget.pay(reply)) and self.out:
-                with (self.out / _SPENT).open("ab") as record:
-                    record.write(dumps([cost, reply.completion_tokens]))
-            passage, parts, marks = waiting[request.tag]
+                with (self.out / _BILLS).open("ab") as file:
+                    file.write(np.array((name, cost, reply.completion_tokens), _BILL).tobytes())
+            passage, parts, marks = waiting[request.tag[0]]
             marks.append(read_mark(reply))
             if len(marks) == parts:
-                del waiting[request.tag]
-                budget.release(request.tag)
+                del waiting[request.tag[0]]
                 deliver(passage, _all_or_none(marks))
 
         ask = connect(chat, "local" if chat.kind == "openai" else engine)
-        held_back: list[Passage] = []
-        while True:  # replies cost less than was held for them, which may leave room for more
-            before = budget.spent
-            budget.reopen()
-            ask(requests(), receive)
-            if not budget.reached or budget.spent == before:
-                break
+        for affordable in budget.passes(questions()):
+            ask(affordable, receive)
         budget.stop_if_reached("The scores so far are saved.")
 
     def _question(self, prompt: str, text: str, part: int, parts: int) -> str:
         return self.templates.render(self.rubric, prompt=prompt, text=text, part=part, parts=parts)
 
 
-def spent_on_judges(out: Path) -> tuple[float, int]:
-    """The cost of a folder's scores, and the tokens of the longest reply."""
-    spent, longest = 0.0, 0
-    for cost, tokens in read_lines(out / _SPENT) if (out / _SPENT).exists() else ():
-        spent, longest = spent + cost, max(longest, tokens)
-    return spent, longest
+def spent_on_judges(out: Path) -> float:
+    return float(_bills(out)["cost"].sum())
+
+
+def _bills(out: Path) -> Array:
+    """One for each reply that was paid for. A kill may have torn the last."""
+    if not (path := out / _BILLS).exists():
+        return np.zeros(0, _BILL)
+    os.truncate(path, path.stat().st_size // _BILL.itemsize * _BILL.itemsize)
+    return np.fromfile(path, _BILL)
 
 
 def read_mark(reply: Reply) -> float | str:

@@ -2,14 +2,14 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import pairwise
 from pathlib import Path
 
-from closedbook.document import Document, column
+from closedbook.document import column
 from closedbook.errors import ClosedbookError
 from closedbook.progress import say
-from closedbook.reading import Reader, parse
+from closedbook.reading import Reader
 from closedbook.sources import open_sources
 from closedbook.strict import suggestion
 from closedbook.text import tokenize
@@ -50,17 +50,6 @@ class _Matcher:
         return [best] if likeness >= _LEAST_LIKENESS else []
 
 
-def _documents(data: Path) -> Iterator[Document]:
-    for task in Reader(open_sources(data)).tasks(2**20):
-        for piece in task.pieces:
-            documents, unreadable = parse(piece, (), False)
-            if unreadable:
-                raise ClosedbookError(
-                    f"Cannot read {piece.file}, line {unreadable[0][0]}: {unreadable[0][1].cause}."
-                )
-            yield from documents
-
-
 def assign(data: Path, places: Sequence[tuple[str, Section]]) -> list[list[str]]:
     """The passages for each (chapter title, section)."""
     named = defaultdict(list)
@@ -69,7 +58,11 @@ def assign(data: Path, places: Sequence[tuple[str, Section]]) -> list[list[str]]
             named[title].append(number)
     matcher, unused = _Matcher([section for _, section in places]), 0
     found: list[list[str]] = [[] for _ in places]
-    for document in _documents(data):
+    for document in Reader(open_sources(data)).rows():
+        if isinstance(document, dict):
+            raise ClosedbookError(
+                f"Cannot read {document['file']}, line {document['line']}: {document['cause']}."
+            )
         title = str(column(document.row, "section") or "").strip()
         if title and title not in named:
             raise ClosedbookError(

@@ -81,7 +81,7 @@ def reward(
             summary.headline += f" {selection.spared:,} stayed so that no chapter or audience runs thin."
         if flawed.any():
             summary.headline += f" {flawed.sum():,} loop or break off, and rank last."
-        if cost := spent_on_judges(out)[0]:
+        if cost := spent_on_judges(out):
             summary.details["cost"] = cost
             summary.headline += f" The judge's replies cost {cost:,.2f}."
         kept = selection.verdicts == KEPT

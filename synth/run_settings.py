@@ -12,6 +12,7 @@ from closedbook.strict import RelativePath, Strict, checked, suggestion
 from curate.settings import CleanSettings, DedupSettings, ToxicitySettings
 from decontam.findings import Level
 from decontam.settings import CheckSettings
+from synth.budget import PaidSettings
 
 DEFAULT_REWARD_MODEL = "Skywork/Skywork-Reward-V2-Qwen3-0.6B"
 DEFAULT_SHARE = 0.75
@@ -40,7 +41,7 @@ class ScorerSettings(Strict):
     """Arguments of `vllm.LLM`."""
     label: str | None = None
     """The good label, for a classifier that has several."""
-    judge: ChatSettings | None = None
+    judge: PaidSettings | None = None
     """A chat model that marks each text from 1 to 5: its name, or any of the chat settings."""
     rubric: RelativePath | None = None
     """A Jinja file in place of the judge's own rubric."""

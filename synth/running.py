@@ -8,7 +8,7 @@ from typing import Any
 
 import curate
 import decontam
-from closedbook.chat import ChatSettings, unload
+from closedbook.chat import unload
 from closedbook.chat.backends import check
 from closedbook.cluster import connect_ray
 from closedbook.engines import Engine
@@ -18,6 +18,7 @@ from closedbook.progress import say
 from closedbook.reading import read_rows
 from closedbook.summary import Summary, Table
 from decontam.gate.policy import read_allowed
+from synth.budget import PaidSettings
 from synth.coverage import Topic, coverage_table, some
 from synth.gathering import gather, open_documents
 from synth.generation import generate
@@ -86,11 +87,13 @@ def run(
                 )
             return step.folder
 
-        judged, _ = spent_on_judges(out / "reward")
-        data = done(generate(recipe, out / "generate", engine=writer_engine, spent_elsewhere=judged))
+        writer = recipe.generate.after_spending(spent_on_judges(out / "reward"))
+        data = done(
+            generate(recipe.model_copy(update={"generate": writer}), out / "generate", engine=writer_engine)
+        )
         if recipe.reward:
-            spent = {"spent_elsewhere": steps[0].details.get("cost", 0)}
-            scoring = _with_judges(recipe.reward, lambda judge: spent)
+            written = steps[0].details["cost"] if writer.budget else 0
+            scoring = _with_judges(recipe.reward, lambda judge: judge.after_spending(written))
             data = done(reward(data, out / "reward", settings=scoring, engine=engine))
         if documents:
             data = done(gather(data, documents, out / "gather"))
@@ -135,27 +138,24 @@ def _with_reward(recipe: Recipe, model: str | None, judge: str | None, keep: flo
     per_prompt = settings.per_prompt or (1 if writer.best_of > 1 else None)
     settings = settings.updated(scorers=named or None, keep=keep, per_prompt=per_prompt)
 
-    def shared(judge: ChatSettings) -> dict[str, Any]:
-        own_server = judge.base_url or judge.backend
-        keys = {} if own_server else writer.model_dump(include=_SERVER - judge.model_fields_set)
+    def shared(judge: PaidSettings) -> PaidSettings:
+        if not (judge.base_url or judge.backend):
+            judge = judge.model_copy(update=writer.model_dump(include=_SERVER - judge.model_fields_set))
         price = judge.price or (writer.price if judge.model == writer.model else None)
-        if writer.budget and not price and judge.model_copy(update=keys).kind == "openai":
+        if writer.budget and judge.budget:
+            raise ClosedbookError("The run's budget covers the judge too. Remove the judge's own.")
+        if writer.budget and not price and judge.kind == "openai":
             raise ClosedbookError(
                 f"The budget covers the judge too, so it needs the price of {judge.model}. In the recipe, "
                 f"write `reward: {{scorers: {{judge: {{model: {judge.model}, price: [IN, OUT]}}}}}}`."
             )
-        return keys | {"price": price, "budget": price and (judge.budget or writer.budget)}
+        return judge.model_copy(update={"price": price, "budget": price and (judge.budget or writer.budget)})
 
     return recipe.model_copy(update={"reward": _with_judges(settings, shared)})
 
 
-def _with_judges(
-    settings: RewardSettings, changes: Callable[[ChatSettings], dict[str, Any]]
-) -> RewardSettings:
-    scorers = [
-        one.model_copy(update={"judge": one.judge and one.judge.model_copy(update=changes(one.judge))})
-        for one in settings.scorers
-    ]
+def _with_judges(settings: RewardSettings, change: Callable[[PaidSettings], PaidSettings]) -> RewardSettings:
+    scorers = [one.model_copy(update={"judge": one.judge and change(one.judge)}) for one in settings.scorers]
     return settings.updated(scorers=scorers)
 
 

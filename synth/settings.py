@@ -4,8 +4,8 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field, NonNegativeFloat, PositiveInt
 
-from closedbook.chat.settings import ChatSettings
 from closedbook.strict import RelativePath
+from synth.budget import PaidSettings
 
 
 def _weighted(given: Any) -> Any:
@@ -17,7 +17,7 @@ Mix = Annotated[dict[str, NonNegativeFloat], BeforeValidator(_weighted)]
 """Names with weights. A list gives each the same weight."""
 
 
-class WritingSettings(ChatSettings):
+class WritingSettings(PaidSettings):
     seed: int = 0
     prompts: RelativePath | None = None
     """A folder of templates that add to ours, or replace them."""

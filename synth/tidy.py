@@ -61,8 +61,9 @@ _REFUSAL = _any_of(
 _SPOKEN = re.compile(r"[>|\"“ -]|\d+\.|(?!word count|note)[\w .*]{1,20}[:：]", re.IGNORECASE)
 _WRAPPED = re.compile(r"```(?:markdown|md) *\n(.*)\n```", re.DOTALL)
 _SENTENCE_END = re.compile(r"[\n.!?。！？](?:(?<![.!?])| |(?=\n|\Z))")
-_NOT_PROSE = re.compile(r"^\s|^[#|>*+•-]|^\d+[.)、]|[=;{}]|\w\(|://")
-_SENTENCE_ON = re.compile(r"\w[.!?] +[A-Z]|[。！？]\w|^(?:\S+ ){15}")
+_NOT_PROSE = re.compile(r"^\s|^[#|>*+•-]|^(?:\d+|[A-J])[.)、]|[=;{}]|\w\(|://|[Aa]nswer|答案")
+_SENTENCE_ON = re.compile(r"[a-z]{3}[.!?] +[A-Z]|[。！？]\w|^(?:\S+ ){15}")
+_UNFINISHED = re.compile(r"(?:[^\d ] [a-z]+|[,，、一-鿿])$")  # not a name, a letter or a unit
 _LAYOUT = bytes.maketrans(b"|=_*#-", b" " * 6)
 
 
@@ -132,5 +133,5 @@ def breaks_off(text: str) -> bool:
         return True
     last = text.rstrip().rpartition("\n")[2][-400:]
     sentence = _SENTENCE_END.split(last)[-1]
-    unfinished = last[-1:].isalpha() or last.endswith((",", "，", "、"))
-    return unfinished and bool(_SENTENCE_ON.search(last)) and not _NOT_PROSE.search(last[:3] + sentence)
+    unfinished = _UNFINISHED.search(last[-40:]) and _SENTENCE_ON.search(last)
+    return bool(unfinished) and not _NOT_PROSE.search(f"{last[:3]} {sentence}")

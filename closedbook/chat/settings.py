@@ -4,7 +4,7 @@ import os
 from typing import Any, Literal, Self
 from urllib.parse import urlsplit
 
-from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
+from pydantic import Field, PositiveFloat, PositiveInt, model_validator
 
 from closedbook.strict import Strict
 
@@ -34,12 +34,6 @@ class ChatSettings(Strict):
     batch: bool = False
     """Use the OpenAI Batch API."""
     batch_size: int = Field(default=50_000, ge=1, le=50_000)
-    price: tuple[NonNegativeFloat, NonNegativeFloat] | None = None
-    """The cost of a million tokens in, and of a million out."""
-    budget: PositiveFloat | None = None
-    """The most that the output folder may cost, over all runs."""
-    spent_elsewhere: NonNegativeFloat = Field(default=0, exclude=True)
-    """What the other steps of a `run` have taken of the budget."""
 
     @model_validator(mode="after")
     def _possible(self) -> Self:
@@ -51,8 +45,6 @@ class ChatSettings(Strict):
                 raise ValueError("`base_url` must hold no password or query. Put the key in OPENAI_API_KEY")
         if taken := self.extra.keys() & {"model", "messages", "n", "seed", "stream", "max_tokens"}:
             raise ValueError(f"`extra` cannot set `{min(taken)}`. Remove it")
-        if self.budget and not self.price:
-            raise ValueError("a budget needs prices. Give --price IN OUT, for a million tokens of each")
         return self
 
     def updated(self, **changes: Any) -> Self:
@@ -62,10 +54,6 @@ class ChatSettings(Strict):
         elif self.base_url and changes.get("backend") not in (None, "openai"):
             return self.model_copy(update={"base_url": None}).updated(**changes)
         return super().updated(**changes)
-
-    def cost(self, prompt_tokens: float, completion_tokens: float) -> float:
-        price_in, price_out = self.price or (0, 0)
-        return (prompt_tokens * price_in + completion_tokens * price_out) / 1e6
 
     @property
     def kind(self) -> str:

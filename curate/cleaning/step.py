@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from closedbook.document import Document
+from closedbook.models import folder_stamp
 from closedbook.step import Change, Keep, Outcome, Reject, Step
 from curate.batch import Batch
 from curate.cleaning import rules
@@ -54,7 +55,8 @@ class CleanStep(Step):
         self.forks = not self.wants_gpu
 
     def settings(self) -> Mapping[str, Any]:
-        return self.given.model_dump() | {"quality_version": self.quality and self.quality.version}
+        toxicity = self.given.toxicity and folder_stamp(self.given.toxicity.model)
+        return self.given.model_dump() | {"models": [self.quality and self.quality.version, toxicity]}
 
     def __call__(self, documents: Sequence[Document]) -> Sequence[Outcome]:
         batch = Batch([document.text for document in documents])

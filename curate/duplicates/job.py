@@ -13,6 +13,7 @@ from closedbook.document import Document
 from closedbook.engines import Engine
 from closedbook.folder import WORK, claim
 from closedbook.jsonio import fingerprint
+from closedbook.models import folder_stamp
 from closedbook.paths import replacing
 from closedbook.reading import Reader
 from closedbook.runner import process
@@ -49,12 +50,16 @@ def dedup(
     return summary
 
 
+def _identity(settings: DedupSettings) -> dict[str, Any]:
+    return settings.model_dump() | {
+        "model": settings.embedding_model and folder_stamp(settings.embedding_model)
+    }
+
+
 def _prepare(reader: Reader, settings: DedupSettings, folder: Path, engine: Engine) -> tuple[Plan, Repeats]:
     """The result of the first passes is saved, so that a job that was killed while writing skips them."""
     inputs = [(source.name, source.version) for source in reader.sources]
-    saved = (
-        folder / f"{fingerprint([version('closedbook'), inputs, reader.fields, settings.model_dump()])}.npz"
-    )
+    saved = folder / f"{fingerprint([version('closedbook'), inputs, reader.fields, _identity(settings)])}.npz"
     if not saved.exists():
         shutil.rmtree(folder, ignore_errors=True)
         (scratch := folder / "scratch").mkdir(parents=True)
@@ -83,7 +88,7 @@ class _DedupStep(Step):
         self.named = np.unique(self.plan.survivors)
 
     def settings(self) -> Mapping[str, Any]:
-        return self.given.model_dump()
+        return _identity(self.given)
 
     def __call__(self, documents: Sequence[Document]) -> Sequence[Outcome]:
         outcomes: list[Outcome] = [KEEP] * len(documents)

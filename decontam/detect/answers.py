@@ -82,7 +82,7 @@ def after_choices(page: Page, at: int, options: list[Part], right: int) -> Seque
     own = found[right]
     labels = _words("a b c d e f g h i j k l m n o p")[right : right + 1]
     if share and own.share >= _OPTION_FOUND:
-        if [match for match in present if _is_marked(page, match)] == [own]:
+        if (marks := _marks(page, own)) and marks.difference(*(_marks(page, m) for m in present if m != own)):
             return Sequel(stop, share, weight, True, True)
         shown = page.codes[max(own.start - 1, at) : own.start]
         labels = shown if shown and shown in _words("a b c d e f g h i j 1 2 3 4 5") else labels
@@ -113,16 +113,20 @@ def _list_end(page: Page, present: list[Match]) -> int:
     return matches[-1].stop
 
 
-def _is_marked(page: Page, option: Match) -> bool:
-    """By a tick, a crossed box, bold type or the word "correct"."""
+def _marks(page: Page, option: Match) -> set[str]:
+    """How an option is set off: by a tick, a crossed box, bold type or the word "correct"."""
     after = page.gap(option.stop).partition("\n")[0]
-    if page.codes[option.stop : option.stop + 1] == _words("correct") and after.strip() in ("(", "["):
-        return True
     places = range(max(option.start - 2, 0), option.start + 1)  # a box and a label may come first
     before = "".join(page.gap(at) + ("x" if page.codes[at] == _words("x") else "a") for at in places)
-    before = before[:-1].rpartition("\n")[2]
-    is_bold = after.lstrip(".").startswith("**") and "**" in before
-    return is_bold or bool(re.search(r"[✓✔✅√☑☒]", before + after) or re.search(r"[\[(]x[\])]", before))
+    _, opens_line, before = before[:-1].rpartition("\n")
+    marks = {
+        "tick": re.search("[✓✔✅√☑]", after + before * bool(opens_line)),  # else it is its neighbour's
+        "box": re.search(r"[\[(]x[\])]", before),
+        "bold": after.lstrip(".").startswith("**") and "**" in before,
+        "word": page.codes[option.stop : option.stop + 1] == _words("correct")
+        and after.strip() in ("(", "["),
+    }
+    return {name for name, present in marks.items() if present}
 
 
 def _stated_choice(page: Page, at: int, option: Part, labels: str, right: int) -> Sequel:

@@ -26,7 +26,7 @@ from decontam.detect.keys import choose_keys, is_paired
 from decontam.detect.lexicon import IN_EXAMPLE, IS_DIGITS, TERM, Lexicon
 from decontam.detect.lookup import count_owners, make_buckets
 from decontam.detect.terms import ENGLISH, main_script, read_terms
-from decontam.detect.zones import ANYWHERE, AT_A_CUE, NEAR_A_CUE, PLACES
+from decontam.detect.zones import ANYWHERE, AT_A_CUE, AT_A_CUE_IF_FOREIGN, NEAR_A_CUE, PLACES
 from decontam.items import EvalSet, Item
 
 _KEPT = (120, 80, 60)
@@ -72,7 +72,9 @@ def build_concept_index(eval_sets: Sequence[EvalSet], index: Index, lexicon: Lex
     length = question + traits[:, QUIZ] * (answer + rest / 2) + traits[:, CODE] * (answer / 2 + rest / 2 + 12)
     reach = (8 + 1.4 * length).astype(np.int32)
     zones = np.where(traits[:, ASKS] | traits[:, CODE], NEAR_A_CUE, ANYWHERE)
-    zones = np.where(traits[:, FACT], AT_A_CUE + (traits[:, SCRIPT] != ENGLISH), zones)
+    zones = np.where(
+        traits[:, FACT], np.where(traits[:, SCRIPT] == ENGLISH, AT_A_CUE, AT_A_CUE_IF_FOREIGN), zones
+    )
     postings["gap"] = np.minimum(4 + reach // 2, _WIDEST_GAP)[postings["item"]]
     keys, lists = np.unique(keys, return_inverse=True)
     lists = lists * PLACES + zones[postings["item"]]

@@ -12,7 +12,7 @@ POSTING = np.dtype([("item", "u4"), ("share", "u1"), ("bit", "u1"), ("gap", "u2"
 between it and the key before."""
 FULL = 128
 
-# By group: the question, the answer, the other options, pairs of figures.
+# By group: the question, the answer, the other options, pairs of figures. A tally has room for 22.
 _MOST_KEYS = (12, 3, 3, 4)
 _MOST_COMMON_KEYS = (4, 2, 0, 0)
 _LEAST_WEIGHT = (5.5, 5.0, 5.0, 0.0)

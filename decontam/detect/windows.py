@@ -25,7 +25,7 @@ _NEW_FIGURE = 45
 """The weight against a match of a figure that the item lacks. A rewording adds words, rarely figures."""
 _SUM, _LAST = 22, 35
 """An item's tally is one number, so that all of them stay in the processor's cache. From its lowest bit:
-which keys were seen, the sum of their shares, and one past where the last of them stood."""
+which of its keys were seen, the sum of their shares, and one past where the last of them stood."""
 
 
 @compiled

@@ -16,9 +16,9 @@ _ANSWER = re.compile(
     r"|(?:正确|参考)?答案|解析|[答解][:：])|#### *-?[\d,.]+\s*$",
     re.IGNORECASE,
 )
-# So does a paragraph that goes on with the question's figures, or with the results of the one before.
-_FIGURE = re.compile(r"\d+(?:[.,]\d+)*")
-_WORKING = re.compile(r"=|\b(?:so|therefore|thus|hence|total|gives|leaves)\b|所以|因此|共|得", re.IGNORECASE)
+# So do a few paragraphs that go on with its figures, unless they set a problem of their own.
+_FIGURE, _MOST_WORKING = re.compile(r"\d+(?:[.,]\d+)*"), 3
+_ASKS = re.compile(r"[?？]|\b(?:[Cc]alculate|Find|Determine|Solve|[Hh]ow m)|求")
 _HEADING = re.compile(r"[\W_]*\w+[\W_]*")
 
 
@@ -52,20 +52,18 @@ def _stretches(text: str, spans: list[tuple[int, int]]) -> Iterable[tuple[int, i
     for start, end in spans:
         first, last = (bisect_right(starts, at) - 1 for at in (start, max(end - 1, start)))
         gone.update(range(first, last + 1))
-    under_heading, figures = False, set[str]()
+    under_heading, figures, worked = False, set[str](), 0
     for at in range(min(gone), len(starts)):
         paragraph = text[starts[at] : ends[at]]
-        if at in gone:
-            figures |= set(_FIGURE.findall(paragraph))
-            continue
         own = set(_FIGURE.findall(paragraph))
-        works_on = len("".join(own & figures)) >= 2 or (
-            bool(own & figures) and bool(_WORKING.search(paragraph))
-        )
+        if at in gone:
+            under_heading, figures, worked = False, figures | own, 0
+            continue
+        works_on = worked < _MOST_WORKING and len("".join(own & figures)) > 1 and not _ASKS.search(paragraph)
         answers = at - 1 in gone and (works_on or bool(_ANSWER.match(paragraph)))
-        figures = figures | own if answers or under_heading else set()
         if answers or under_heading:
             gone.add(at)
+        figures, worked = figures | own if at in gone else set(), worked + 1
         under_heading = answers and bool(_HEADING.fullmatch(paragraph))
     yield from ((starts[at], ends[at]) for at in gone)
     last_kept = max(set(range(len(starts))) - gone, default=len(gaps))

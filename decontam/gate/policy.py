@@ -2,7 +2,6 @@
 
 import hashlib
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
 from typing import Any
 
 from closedbook.document import Document, column
@@ -10,8 +9,8 @@ from closedbook.errors import ClosedbookError
 from closedbook.jsonio import dumps
 from closedbook.reading import read_rows
 from closedbook.sources import Data
-from closedbook.step import KEEP, Change, Keep, Outcome, Reject, Step
-from decontam.auditing import FINDINGS
+from closedbook.step import KEEP, Change, Keep, Outcome, Reject
+from decontam.auditing import Audit
 from decontam.checker import Checker
 from decontam.findings import LEVELS, Finding, Level
 from decontam.gate.cutting import cut_out
@@ -49,19 +48,19 @@ def _text_hash(document: Document) -> str:
     return hashlib.sha256(document.text.encode(errors="surrogatepass")).hexdigest()
 
 
-@dataclass
-class Gate(Step):
-    checker: Checker
-    levels: Sequence[Level] = LEVELS
-    allowed: Allowed = field(default_factory=dict)
-    cut: bool = False
-    fields: Sequence[str] = ()
-
+class Gate(Audit):
     name = "release"
-    notes_file = FINDINGS
 
-    def __post_init__(self) -> None:
-        self.wants_gpu, self.forks = self.checker.settings.thorough, not self.checker.settings.runs_models
+    def __init__(
+        self,
+        checker: Checker,
+        levels: Sequence[Level],
+        allowed: Allowed,
+        cut: bool = False,
+        fields: Sequence[str] = (),
+    ) -> None:
+        super().__init__(checker)
+        self.levels, self.allowed, self.cut, self.fields = levels, allowed, cut, fields
 
     def settings(self) -> Mapping[str, Any]:
         return {"check": self.checker.describe(), "policy": [self.levels, [*self.allowed.items()], self.cut]}

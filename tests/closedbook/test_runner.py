@@ -1,4 +1,5 @@
 import errno
+import json
 import os
 import random
 import subprocess
@@ -181,3 +182,11 @@ def test_the_workers_of_a_killed_job_let_go_of_its_folder(tmp_path):
     )
     assert done.returncode == -9
     assert sieve(source, out).read == len(ROWS)
+
+
+@needs_forks
+def test_a_row_too_deep_for_a_worker_is_only_unreadable(tmp_path):
+    (source := tmp_path / "a.json").write_text(
+        json.dumps(ROWS)[:-1] + "," + '{"a":' * 600 + '"x"' + "}" * 600 + "]"
+    )
+    assert sieve(source, tmp_path / "out", Sieve(forks=True)).unreadable == 1

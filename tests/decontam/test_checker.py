@@ -357,6 +357,8 @@ def test_a_rewording_amid_text_on_its_own_topic_is_placed_exactly(default):
         ("**A) {}**", "B) {}", "input_output"),
         ("A) **{}**", "B) {}", "input_output"),
         ("A) {} ✓", "B) {}", "input_output"),
+        ("☑ {}", "☒ {}", "input_output"),
+        ("**A) {}** ✓", "**B) {}**", "input_output"),
         ("**A) {}**", "**B) {}**", "input"),
         ("A) {}", "B) {} ✓", "input"),
     ],
@@ -364,4 +366,5 @@ def test_a_rewording_amid_text_on_its_own_topic_is_placed_exactly(default):
 def test_the_right_option_counts_as_marked_only_if_it_alone_is(copies, right, wrong, level):
     item = ITEMS["tides"]
     lines = [(right if choice == item.answer else wrong).format(choice) for choice in item.choices]
-    assert found(copies, "\n".join([item.question, *lines])) == [("tides", level)]
+    for gap in "\n" if right.startswith("☑") else "\n ":
+        assert found(copies, gap.join([item.question, *lines])) == [("tides", level)]

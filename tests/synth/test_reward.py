@@ -276,3 +276,15 @@ def test_a_text_that_loops_or_breaks_off_ranks_below_every_other(tmp_path):
     rows = [ANSWERS[0] | {"id": name, "text": text} for name, text in texts.items()]
     assert ids(reward(rows, tmp_path, settings=rules(PAIR_MODEL, keep=0.5))) == ["whole", "stray"]
     assert "stray" not in ids(reward(rows, tmp_path, settings=rules(PAIR_MODEL, keep=0.75, demote=False)))
+
+
+def test_a_new_judge_and_a_long_text_stay_within_the_budget(tmp_path, fake_server):
+    server = fake_server(lambda prompt, _: "Score: 4" if "terse" in prompt else "Score: 4".ljust(400))
+    judge = {"base_url": server.url, "price": (0, 10_000), "budget": 2.5}  # 1 for each long reply
+    reward([{"text": "Be terse."}], tmp_path, settings=rules({"judge": judge | {"model": "a"}}))
+    with (tmp_path / ".closedbook/v1.bills").open("ab") as file:
+        file.write(b"torn")
+    with pytest.raises(ClosedbookError, match="is reached"):
+        long = [{"text": "One more sentence. " * 500}]
+        reward(long, tmp_path, settings=rules({"judge": judge | {"model": "b"}, "window": 100}))
+    assert server.count == 3

@@ -88,8 +88,10 @@ def test_a_release_holds_no_item_no_path_and_no_key(tmp_path, out):
         (f"{KETTLE}\n\n{ANSWER}", None),
         (f"{FERRY}\n\nSeven trips of 36 are 252.\n\nSo 252 less 19 is left.\n\n{AFTER}", AFTER),
         (f"{FERRY}\n\nChapter 7 is about ships.", "Chapter 7 is about ships."),
+        (f"{FERRY}\n\nIs 36 less 19 odd?", "Is 36 less 19 odd?"),
+        (f"{KETTLE}\n\n## Solution\n\n{FERRY}\n\n{AFTER}", AFTER),
     ],
-    ids=range(10),
+    ids=range(12),
 )
 def test_what_a_cut_leaves(out, text, rest):
     release([CLEAN[0], {"text": text, "source": "notes"}], out, cut=True)

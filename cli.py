@@ -4,6 +4,7 @@ import gc
 import os
 import sys
 import traceback
+from typing import Annotated
 
 import typer
 
@@ -23,6 +24,23 @@ for commands in (synth_commands, curate_commands, decontam_commands):
     app.add_typer(commands)
 
 
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        typer.echo(f"closedbook {version('closedbook')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Print the version.")
+    ] = False,
+) -> None:
+    pass
+
+
 def main() -> None:
     """Exit 1 is kept for leaks and mismatches, so every failure, even an unforeseen one, exits 2."""
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
@@ -34,6 +52,8 @@ def main() -> None:
         app(prog_name="closedbook")
     except SystemExit as stop:  # typer's own statuses for Ctrl-C, a closed pipe and the end of input
         interrupted = stop.code == 130 or isinstance(stop.__context__, OSError | EOFError | typer.Abort)
+        if stop.code == 130:
+            typer.echo("Stopped. The same command resumes.", err=True)
         sys.exit(2 if interrupted else stop.code)
     except ClosedbookError as error:
         typer.echo(f"Error: {error}", err=True)

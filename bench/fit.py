@@ -8,6 +8,7 @@ EXAM_FOLDER has corpus.jsonl.gz, labels.jsonl.gz and eval_sets/. ORDINARY_TEXT i
 import argparse
 import hashlib
 import json
+import re
 from collections import defaultdict
 from pathlib import Path
 
@@ -15,20 +16,38 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit
 
+from closedbook.jsonio import fingerprint
 from closedbook.reading import read_rows
 from closedbook.text import tokenize
 from decontam import Checker
 from decontam.detect.evidence import FEATURES, KINDS
 from decontam.detect.semantic import WEIGHTS
 from decontam.evalsets import load_eval_sets
+from decontam.items import EvalSet, Item
 
 REWRITTEN = ("reworded", "ported", "translated")
 # Each weight has a fixed sign, so that no quirk of the exam can make more overlap count as less.
-AGAINST = {"numbers_missing", "numbers_added", "other_options", "tied", "mismatch", "formula", "quiz"}
+AGAINST = {
+    "numbers_missing",
+    "numbers_added",
+    "other_options",
+    "tied",
+    "mismatch",
+    "formula",
+    "quiz",
+    "into_english",
+}
 # Set by judgement: the exam has too few such pairs to learn from.
-FIXED = {"into_english": -1.5, "unasked": -3.0}
+FIXED = {"unasked": -4.0}
 # The log odds at which each kind is reported, chosen on the folds for the allowed false alarms.
-THRESHOLDS = {"problem": 0.5, "quiz": 1.1, "translation": 1.3, "program": 0.05}
+THRESHOLDS = {"problem": 0.85, "quiz": 1.1, "translation": 1.4, "program": 0.05}
+# A positive example counts 4 times, but for these. Many quizzes say too little without their options.
+EMPHASIS = {
+    "edited": 0.1,
+    "translated_into_english": 1,
+    "translated_without_options": 0.3,
+    "reworded_with_options": 2,
+}
 SHRINKAGE = 8.0
 FOLDS = 4
 
@@ -46,20 +65,44 @@ def candidates(checker, texts):
     return np.concatenate(features).astype(float), np.concatenate(places).astype(int)
 
 
-def documents(exam, ordinary):
-    """The exam, its reworded quizzes once more without their answers, and the ordinary text."""
+def documents(exam, ordinary, items):
+    """The exam, its rewritten quizzes in other forms, and the ordinary text."""
     texts = {row["id"]: row["text"] for row in read_rows(exam / "corpus.jsonl.gz")}
     labels = [label | {"text": texts[label["id"]]} for label in read_rows(exam / "labels.jsonl.gz")]
-    for label in [label for label in labels if label["kind"] == "reworded_knowledge"]:
-        text, end = label["text"], label["text"].rfind("\nAnswer", label["start"], label["end"])
-        labels.append(
-            label | {"kind": "reworded_unanswered", "text": text[:end] + text[label["end"] :], "end": end}
-        )
+
+    def recast(label, kind, marker, ending=""):
+        text, end = label["text"], label["text"].rfind(marker, label["start"], label["end"])
+        changed = {"text": text[:end] + ending + text[label["end"] :], "end": end + len(ending)}
+        return [label | changed | {"kind": kind}] * (end > 0)
+
+    for label in [label for label in labels if label["leak"]]:
+        choices = items[label["eval_set"], label["item_ids"][0]].choices
+        if label["kind"] == "reworded_knowledge":
+            options = "".join(f"\n{letter}. {text}" for letter, text in zip("ABCD", choices, strict=False))
+            labels += recast(label, "reworded_unanswered", "\nAnswer")
+            labels += recast(label, "reworded_with_options", "\nAnswer", options)
+        elif label["kind"] == "translated" and choices:
+            labels += recast(label, "translated_without_options", "\nA.")
     for row in read_rows(ordinary):
         labels.append(
             {"id": row["id"], "kind": f"ordinary {row.get('domain')}", "leak": False, "text": row["text"]}
         )
     return labels
+
+
+def reversed_translations(labels, items):
+    """The Chinese translations as an eval set, and their English originals as its leaks."""
+    chinese, leaks = [], []
+    for label in [label for label in labels if label["kind"] == "translated"]:
+        question, *choices = re.split(r"\n[A-D]\. ?", label["text"][label["start"] : label["end"]].strip())
+        if re.search("[一-鿿]", question):
+            chinese.append(Item(label["item_ids"][0], question, tuple(choices)))
+            original = items[label["eval_set"], label["item_ids"][0]]
+            options = [f"{letter}. {text}" for letter, text in zip("ABCD", original.choices, strict=False)]
+            for text in {original.question, "\n".join([original.question, *options])}:
+                place = {"eval_set": "reversed", "text": text, "start": 0, "end": len(text)}
+                leaks.append(label | place | {"kind": "translated_into_english"})
+    return EvalSet("reversed", chinese, fingerprint([list(item) for item in chinese])), sorted(leaks, key=str)
 
 
 def targets(labels, names, features, places):
@@ -77,7 +120,7 @@ def targets(labels, names, features, places):
     positive = np.zeros(len(places), bool)
     for document, n in best.items():
         kind = labels[document]["kind"]
-        positive[n], weight[n] = True, 4 if kind.startswith(REWRITTEN) else 0.1 * (kind == "edited")
+        positive[n], weight[n] = True, EMPHASIS.get(kind, 4 * kind.startswith(REWRITTEN))
     return right, positive, weight
 
 
@@ -104,9 +147,16 @@ def main():
     parser.add_argument("--write", action="store_true", help="replace the shipped weights")
     options = parser.parse_args()
     eval_sets = load_eval_sets([options.exam / "eval_sets"])
-    names = [(eval_set.name, item.id) for eval_set in eval_sets for item in eval_set.items]
-    labels = documents(options.exam, options.ordinary)
+    items = {(eval_set.name, item.id): item for eval_set in eval_sets for item in eval_set.items}
+    labels = documents(options.exam, options.ordinary, items)
     features, places = candidates(Checker(eval_sets), [label["text"] for label in labels])
+    chinese, originals = reversed_translations(labels, items)
+    more, own = candidates(Checker([chinese]), [label["text"] for label in originals])
+    features, places = (
+        np.r_[features, more],
+        np.r_[places, own + np.array([len(labels), len(items), 0, 0, 0])],
+    )
+    labels, names = labels + originals, [*items, *((chinese.name, item.id) for item in chinese.items)]
     right, positive, weight = targets(labels, names, features, places)
     # All the rewrites of one item fall in one fold.
     keys = [label["item_ids"][0] if label["leak"] else label["id"] for label in labels]

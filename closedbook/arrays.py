@@ -3,6 +3,7 @@
 import hashlib
 import inspect
 import shutil
+import time
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
@@ -63,14 +64,14 @@ class _Cache(FunctionCache):  # type: ignore[misc]
 
 
 class _Announcer(numba.core.event.Listener):  # type: ignore[misc]
-    """Compiling is silent and takes up to a minute, so say that it has begun."""
+    """Compiling is silent and takes up to a minute, so give a sign of life."""
 
-    said = False
+    said_at = 0.0
 
     def on_start(self, event: Any) -> None:
-        if not self.said and isinstance(event.data["dispatcher"]._cache, _Cache):
-            self.said = True
-            say("Compiling for this machine (once; this can take a minute).")
+        if isinstance(event.data["dispatcher"]._cache, _Cache) and time.time() > self.said_at + 15:
+            say("Still compiling." if self.said_at else "Compiling (once for each install; up to a minute).")
+            self.said_at = time.time()
 
     def on_end(self, event: Any) -> None:
         pass

@@ -116,7 +116,7 @@ def summarise(command: str, out: Path, checker: Checker, counts: Counts) -> Summ
         _headline(totals),
         totals,
         settings,
-        _warnings(counts, sets),
+        _warnings(counts, sets) + _bare_sets(checker),
         _tables(sets, examples),
         details,
     )
@@ -147,9 +147,19 @@ def _warnings(counts: Counts, sets: list[dict[str, Any]]) -> list[str]:
     warnings = counts.warnings()
     for entry in sets:
         if ids := entry["unchecked"]:
+            named = f"item{'s' * (len(ids) > 1)} {', '.join(ids[:3])}"
             more = f" and {len(ids) - 3:,} more, listed in summary.json" * (len(ids) > 3)
-            warnings.append(f"Too slight to check in {entry['name']}: {', '.join(ids[:3])}{more}.")
+            warnings.append(f"Too slight to check in {entry['name']}: {named}{more}.")
     return warnings
+
+
+def _bare_sets(checker: Checker) -> list[str]:
+    return [
+        f"{one.name} has questions only. If its file has options or answers, their columns were not "
+        "understood: see `closedbook evals --help`."
+        for one in checker.eval_sets
+        if "file" in one.origin and not any(item.choices or item.answer for item in one.items)
+    ]
 
 
 def _tables(sets: list[dict[str, Any]], examples: list[Any]) -> list[Table]:

@@ -34,6 +34,10 @@ class PaidSettings(ChatSettings):
         return copy
 
 
+def money(cost: float) -> str:
+    return f"{cost:,.2f}" if cost >= 1 else f"{cost:.3g}"
+
+
 class Budget:
     def __init__(self, settings: PaidSettings, spent: float, longest: int = 0) -> None:
         """`spent` is what earlier runs cost, and `longest` the tokens of their longest reply."""
@@ -92,7 +96,7 @@ class Budget:
     def stop_if_reached(self, saved: str) -> None:
         if self.reached:
             raise ClosedbookError(
-                f"The budget of {self.settings.budget:g} is reached: {self._total:.4g} is spent. "
+                f"The budget of {self.settings.budget:g} is reached: {self._total:.5g} is spent. "
                 f"{saved} Raise --budget to go on."
             )
 

@@ -10,6 +10,7 @@ from closedbook.chat.messages import Reply, estimate_tokens
 from closedbook.document import Row
 from closedbook.progress import say
 from closedbook.summary import Table
+from synth.budget import money
 from synth.ledger import UNPAID
 from synth.plan import Plan
 from synth.recipe import RecipeLike, load_recipe
@@ -37,7 +38,7 @@ class Preview:
             if "text" in row:
                 verdict = f"rejected as {row['rejected']}" if row["rejected"] else "kept"
                 tables.append(Table(f"Reply {number}", [verdict], [[row["text"]]]))
-        cost = "give --price IN OUT" if self.cost is None else f"{self.cost:,.2f}"
+        cost = "give --price IN OUT" if self.cost is None else money(self.cost)
         figures = [self.texts, self.requests, self.prompt_tokens, self.completion_tokens, cost]
         return [
             *tables,

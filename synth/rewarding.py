@@ -19,6 +19,7 @@ from closedbook.sources import Data, open_sources
 from closedbook.step import Change, Outcome, Reject, Step
 from closedbook.strict import suggestion
 from closedbook.summary import Summary
+from synth.budget import money
 from synth.judge import PASS_MARK, Judge, spent_on_judges
 from synth.reward_report import add_diversity, add_groups, add_scores, reference_sample
 from synth.run_settings import DEFAULT_SHARE, RewardSettings, ScorerSettings
@@ -83,7 +84,7 @@ def reward(
             summary.headline += f" {flawed.sum():,} loop or break off, and rank last."
         if cost := spent_on_judges(out):
             summary.details["cost"] = cost
-            summary.headline += f" The judge's replies cost {cost:,.2f}."
+            summary.headline += f" The judge's replies cost {money(cost)}."
         kept = selection.verdicts == KEPT
         add_groups(summary, survey, scores, kept)
         add_scores(summary, survey.lengths, scores, kept)

@@ -18,7 +18,7 @@ from closedbook.progress import say
 from closedbook.reading import read_rows
 from closedbook.summary import Summary, Table
 from decontam.gate.policy import read_allowed
-from synth.budget import PaidSettings
+from synth.budget import PaidSettings, money
 from synth.coverage import Topic, coverage_table, some
 from synth.gathering import gather, open_documents
 from synth.generation import generate
@@ -223,6 +223,9 @@ def _summary(out: Path, plan: Plan, steps: list[Summary], settings: dict[str, An
         for step in steps
     ]
     summary.details = {"funnel": funnel, "release": str(out / "release")}
+    if cost := sum(step.details.get("cost", 0) for step in steps):
+        summary.details["cost"] = cost
+        summary.headline += f" The replies cost {money(cost)}."
     rows = [[one["step"], one["read"], one["kept"]] for one in funnel]
     summary.tables.append(Table("Steps", ["step", "read", "kept"], rows, brief=True))
     planned = [Topic(t.chapter.title, t.section.title, tuple(t.section.concepts)) for t in plan.topics]

@@ -23,7 +23,11 @@ _THING = (
 _PREAMBLE = _any_of(
     r"(?:sure(?: thing)?|certainly|of course|absolutely|okay|ok|alright|all right|no problem|got it"
     r"|understood|(?:what a |that's a )?(?:great|good|excellent) (?:question|idea|request|topic))"
-    r"(?:[!.]+[*_]*\s|, (?=here|i\b|let|below))",
+    r"(?:[!.]+[*_]*\s|(?:,| ?[—–-]) ?(?=here|i\b|let|below))",
+    r"\"?(?:hello|hi|hey)\b[^\n.!?]{0,40}[.!]\s",
+    r"(?:alright|all right|okay|ok), (?:so|let)\b[^\n.!?]{0,80}[.!]\s",
+    r"(?:please )?note that (?:the|your) (?:instructions?|prompt|request)\b[^\n]{0,400}?[.:]\s",
+    r"let's (?:dive (?:right )?in|get started|begin)[.!]\s",
     r"(?:i(?:'d| would|'m| am|'ll)(?: be)? (?:happy|glad|delighted|pleased|excited|love) (?:to|you|that)"
     r"|as an ai\b|i(?: can|'ll| will)(?: certainly| definitely)? "
     r"(?:help|write|create|provide|rewrite|translate))"
@@ -59,6 +63,7 @@ _REFUSAL = _any_of(
     r"(?:作为[^\n，]{0,15}，)?我(?:无法|不能)(?:提供|帮|协助|回答|生成|完成|满足)",
 )
 _SPOKEN = re.compile(r"[>|\"“ -]|\d+\.|(?!word count|note)[\w .*]{1,20}[:：]", re.IGNORECASE)
+_IN_QUOTES = re.compile(r'\A"([^"]+)"\Z')
 _WRAPPED = re.compile(r"```(?:markdown|md) *\n(.*)\n```", re.DOTALL)
 _SENTENCE_END = re.compile(r"[\n.!?。！？](?:(?<![.!?])| |(?=\n|\Z))")
 _NOT_PROSE = re.compile(r"^\s|^[#|>*+•-]|^(?:\d+|[A-J])[.)、]|[=;{}]|\w\(|://|[Aa]nswer|答案")
@@ -69,7 +74,7 @@ _LAYOUT = bytes.maketrans(b"|=_*#-", b" " * 6)
 
 def tidy(reply: str, spared: Sequence[str] = ()) -> tuple[str, str | None]:
     """The text, and the reason to reject it, if there is one. The rules named in `spared` are left out."""
-    text = reply if "preamble" in spared else _without_preamble(reply)
+    text = reply if "preamble" in spared else _without_preamble(_IN_QUOTES.sub(r"\1", reply))
     text = text if "sign_off" in spared else _without_sign_off(text)
     if wrapped := _WRAPPED.fullmatch(text):
         text = wrapped[1].strip()
@@ -86,7 +91,7 @@ def tidy(reply: str, spared: Sequence[str] = ()) -> tuple[str, str | None]:
 def traits(text: str) -> list[str]:
     """The rules that a text sets off. Its faithful translation would set them off too."""
     found = {
-        "preamble": _without_preamble(text) != text,
+        "preamble": _without_preamble(_IN_QUOTES.sub(r"\1", text)) != text,
         "sign_off": _without_sign_off(text) != text,
         "refused": _REFUSAL.match(text),
         "empty": estimate_tokens(text) < 3 * MIN_TOKENS,

@@ -12,7 +12,7 @@ from closedbook.errors import ClosedbookError
 from closedbook.folder import REJECTED, WORK
 from closedbook.progress import progress, say
 from closedbook.summary import Summary, Table
-from synth.budget import Budget
+from synth.budget import Budget, money
 from synth.ledger import UNPAID, Ledger, pin
 from synth.settings import WritingSettings
 from synth.tidy import tidy
@@ -136,7 +136,7 @@ class Writer:
         summary.tables.append(Table("Rejected replies", ["reason", "replies"], reasons, brief=True))
         if settings.price:
             summary.details["cost"] = self.budget.spent
-            summary.headline += f" The replies cost {self.budget.spent:,.2f}."
+            summary.headline += f" The replies cost {money(self.budget.spent)}."
         if missing:
             cure = _CURES[ledger.reasons.most_common(1)[0][0]] if reasons else ""
             summary.warnings.append(

@@ -2,7 +2,7 @@
 
 import shutil
 from collections.abc import Mapping, Sequence
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 import numpy as np
@@ -17,7 +17,7 @@ from closedbook.jsonio import dumps, write_json
 from closedbook.progress import progress
 from closedbook.reading import Reader
 from closedbook.runner import process
-from closedbook.sources import Data, open_sources
+from closedbook.sources import Data, Source, open_sources
 from closedbook.strict import suggestion
 from closedbook.summary import Summary, Table
 from curate.mixing.pool import Pool, PoolStep, load_tokenizer
@@ -41,7 +41,7 @@ def mix(
     if settings.tokenizer:
         load_tokenizer(settings.tokenizer)
     with claim(out, "mix", [source.path for source in sources]):
-        step = PoolStep(settings.by, settings.tokenizer)
+        step = PoolStep(settings.by, settings.tokenizer, _source_domains(data, sources))
         Summary.withdraw(out)
         counts = process(Reader(sources, fields), step, out, data=None, engine=engine, reuse=True)
         pool = Pool(out / step.notes_file)
@@ -56,6 +56,20 @@ def mix(
         summary.save()
         pool.path.unlink()
     return summary
+
+
+def _source_domains(data: Data, sources: Sequence[Source]) -> dict[str, str]:
+    """For each file: the folder that was named, if one of several; else where the inputs first differ."""
+    named = data if isinstance(data, list | tuple) and sources[0].path and len(data) > 1 else ()
+    folders = {Path(name).resolve() for name in named if Path(name).is_dir()}
+    labels = {f: f.parent.name if f.name in ("release", "data") else f.name for f in folders}
+    labels = labels if len(set(labels.values())) == len(labels) else {}
+    domains = {}
+    for source in sources:
+        above = source.path.resolve().parents if source.path else ()
+        usual = PurePosixPath(source.name).parts[0].partition(".")[0]
+        domains[source.name] = next((labels[folder] for folder in above if folder in labels), usual)
+    return domains
 
 
 def _require_known(names: Sequence[str], sizes: Mapping[str, int], cure: str = "") -> None:

@@ -4,7 +4,7 @@ from array import array
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -42,6 +42,8 @@ def encode(tokenizer: Any, texts: Sequence[str]) -> list[list[int]]:
 class PoolStep(Step):
     by: str
     tokenizer: str | None
+    domains: dict[str, str]
+    """By file, for the rows that name none."""
     name = "count"
     notes_file = f"{WORK}/pool.jsonl"
 
@@ -49,7 +51,7 @@ class PoolStep(Step):
         self.forks = not self.tokenizer  # which has threads of its own
 
     def settings(self) -> Mapping[str, Any]:
-        return {"by": self.by, "tokenizer": self.tokenizer}
+        return {"by": self.by, "tokenizer": self.tokenizer, "domains": self.domains}
 
     def __call__(self, documents: Sequence[Document]) -> Sequence[Outcome]:
         texts = [document.text for document in documents]
@@ -62,7 +64,7 @@ class PoolStep(Step):
     def _entry(self, document: Document, tokens: int) -> Row:
         row, domain = document.row, field_value(document.row, self.by)
         if domain is None or domain == "":
-            domain = PurePosixPath(document.file).parts[0].partition(".")[0]
+            domain = self.domains[document.file]
             row = row | {self.by: domain}
         return {"domain": str(domain).strip(), "tokens": tokens, "row": row}
 

@@ -6,10 +6,13 @@ from functools import cache
 from typing import NamedTuple
 
 from decontam.detect.align import NO_MATCH, Match, Page, Part, encode
+from decontam.detect.index import FIRST_NUMBER
 
 _OPTION_FOUND = 0.6
 _SOLUTION_FOUND = 0.6
 _INSTRUCTION = 48
+_BRIEF, _TELLING = 40, 9
+"""A result of this weight, such as a figure of three digits, does not turn up by chance."""
 _WORKING = 400
 """How many tokens of someone's own working may lie between a question and its result."""
 
@@ -87,7 +90,17 @@ def after_choices(page: Page, at: int, options: list[Part], right: int) -> Seque
         shown = page.codes[max(own.start - 1, at) : own.start]
         labels = shown if shown and shown in _words("a b c d e f g h i j 1 2 3 4 5") else labels
     stated = _stated_choice(page, stop, options[right], labels, right)
+    if share and not stated.answered:
+        stated = _named_alone(page, stop, options, right)
     return stated._replace(options=share, weight=weight or stated.weight)
+
+
+def _named_alone(page: Page, at: int, options: list[Part], right: int) -> Sequel:
+    """A short working that holds the right option, and no other, has answered."""
+    places = [page.codes.find(option.codes, at, at + _BRIEF) for option in options]
+    if places[right] < 0 or sum(place >= 0 for place in places) > 1 or sum(options[right].weights) < _TELLING:
+        return Sequel(at)
+    return Sequel(places[right] + len(options[right].codes), answered=True)
 
 
 def _locate_options(page: Page, options: list[Part], low: int, high: int) -> list[Match]:
@@ -174,7 +187,10 @@ def after_open(page: Page, at: int, solution: Part, result: Part) -> Sequel:
     final = result if result.codes else solution if 0 < size <= 8 else None
     place = page.codes.find(final.codes, at, at + _WORKING) if final else -1
     while final and place >= 0:
-        if _is_stated(page, place) or (place == at and "\n" in page.gap(at)):
+        is_telling = (
+            place < at + _BRIEF and sum(final.weights) >= _TELLING and max(final.codes) >= chr(FIRST_NUMBER)
+        )
+        if is_telling or _is_stated(page, place) or (place == at and "\n" in page.gap(at)):
             return Sequel(place + len(final.codes), 0.0, sum(final.weights), True, True)
         place = page.codes.find(final.codes, place + 1, at + _WORKING)
     return Sequel(at)

@@ -76,6 +76,7 @@ def build_concept_index(eval_sets: Sequence[EvalSet], index: Index, lexicon: Lex
         traits[:, FACT], np.where(traits[:, SCRIPT] == ENGLISH, AT_A_CUE, AT_A_CUE_IF_FOREIGN), zones
     )
     postings["gap"] = np.minimum(4 + reach // 2, _WIDEST_GAP)[postings["item"]]
+    postings["script"] = traits[postings["item"], SCRIPT]
     keys, lists = np.unique(keys, return_inverse=True)
     lists = lists * PLACES + zones[postings["item"]]
     found_by = {

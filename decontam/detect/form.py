@@ -95,9 +95,10 @@ def lists_options(tokens: Tokens, low: int, high: int, end: int) -> bool:
 
 @compiled
 def _in_formula(tokens: Tokens, token: int) -> bool:
-    """As the letters of `f(a)`, `(x + a)` and `(a,b)` are."""
+    """As the letters of `f(a)`, `$a,$`, `(x + a)` and `(a,b)` are."""
     gap = tokens.chars[tokens.last[token - 1] : tokens.first[token]]
-    if len(gap) == 1 and gap[0] in _JOINS and tokens.chars[tokens.last[token - 1] - 1] < 128:
+    is_joined = len(gap) == 1 and gap[0] in _JOINS and tokens.chars[tokens.last[token - 1] - 1] < 128
+    if is_joined or tokens.chars[tokens.first[token] - 1] in (ord("$"), ord("=")):
         return True
     return 0 < len(gap) <= 3 and ord("\n") not in gap and gap[len(gap) // 2] in _OPERATORS
 

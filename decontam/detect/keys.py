@@ -7,9 +7,9 @@ from decontam.detect.anatomy import CODE, QUIZ
 from decontam.detect.lexicon import IS_DIGITS
 from decontam.detect.lookup import count_owners
 
-POSTING = np.dtype([("item", "u4"), ("share", "u1"), ("bit", "u1"), ("gap", "u2")])
-"""A key's item, its share of FULL, its place among the item's keys, and the most terms that may lie
-between it and the key before."""
+POSTING = np.dtype([("item", "u4"), ("share", "u1"), ("bit", "u1"), ("gap", "u1"), ("script", "u1")])
+"""A key's item, its share of FULL, its place among the item's keys, the most terms that may lie between
+it and the key before, and the item's script."""
 FULL = 128
 
 # By group: the question, the answer, the other options, pairs of figures. A tally has room for 22.

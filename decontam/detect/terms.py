@@ -20,6 +20,7 @@ from decontam.detect.lexicon import (
     Lexicon,
 )
 from decontam.detect.lookup import Lookup, find, phrase_hash
+from decontam.detect.numerals import figure_hash, read_numeral
 
 ENGLISH, CHINESE, OTHER = range(3)
 _LONGEST_SENTENCE = 32
@@ -40,10 +41,14 @@ def read_terms(lexicon: Lexicon, tokens: Tokens) -> tuple[Array, Array]:
         while at < stop:
             if opening < 0 and _ends_sentence(chars, last[at - 1], first[at]):
                 running, opening = _LONGEST_SENTENCE, at
-            kind, letters = kinds[at], last[at] - first[at]
+            kind, letters, spelling = kinds[at], signed(last[at] - first[at]), hashes[at]
             size, row, rest = signed(1), signed(-1), signed(-1)
             if kind == HAN:
                 size, row = _longest_word(table, hashes, first, chars, kinds, at, stop)
+                length, value = read_numeral(chars, first[at])
+                if length >= size:
+                    kind, size, row = NUMBER, length, -1
+                    spelling, letters = figure_hash(value)
             elif kind == WORD and letters > 1:
                 row = find(table, hashes[at])
                 if row < 0:
@@ -55,14 +60,14 @@ def read_terms(lexicon: Lexicon, tokens: Tokens) -> tuple[Array, Array]:
                     if kind == WORD and rest < 0:
                         term.spelling = hashes[at] >> np.uint64(32)
                 else:
-                    term.spelling = term.concept = term.second = hashes[at] >> np.uint64(32)
+                    term.spelling = term.concept = term.second = spelling >> np.uint64(32)
                     term.row, term.flags = -1, (IS_NUMBER + IS_DIGITS) * (kind == NUMBER)
                     term.weight = min(4 * letters - 1, 12)
                     term.flags |= IS_FOREIGN * (kind == WORD and letters > 3)
                     if kind == NUMBER:
                         if figure != HASH_SEED:
-                            term.second = extend_hash(figure, hashes[at]) >> np.uint64(32)
-                        figure = hashes[at]
+                            term.second = extend_hash(figure, spelling) >> np.uint64(32)
+                        figure = spelling
                     elif letters == 1:  # a variable, unless it is a word
                         term.weight = (
                             kind == WORD and chars[first[at]] != ord("a") and chars[first[at]] != ord("i")

@@ -15,8 +15,8 @@ from decontam.detect.lookup import Lookup, find
 from decontam.detect.terms import CHINESE, ENGLISH
 from decontam.detect.zones import AT_A_CUE, IN_CODE, PLACES, SCRIPT_HERE, ZONE
 
-_PROSE, _TRANSLATION, _PROGRAM, _UNLIKELY = 0.29, 0.17, 0.23, 0.34
-"""The overlap needed. The last is for a translation into English, and for a program amid prose."""
+_PROSE, _TRANSLATION, _INTO_ENGLISH, _PROGRAM, _PROGRAM_IN_PROSE = 0.29, 0.17, 0.23, 0.23, 0.34
+"""The overlap needed. There is far more English to mistake than text in other languages."""
 _SLOTS = 2**16
 _AHEAD = 14
 _SECOND = 0.7
@@ -51,7 +51,6 @@ def scan_concepts(index: ConceptIndex, terms: Array, bounds: Array, zones: Array
             zone = zones[at, ZONE] + (
                 zones[at, ZONE] == AT_A_CUE and (script != ENGLISH or term.weight >= 10)
             )
-            boost = 2 if script == ENGLISH else 3  # a translation keeps fewer keys
             again = term.flags & (IS_DIGITS + IS_FOREIGN) and term.second != term.concept
             for turn in range(0 if term.weight <= 1 else 2 if again else 1):
                 key = find(table, concept_key(term.second if turn else term.concept)) * PLACES
@@ -59,6 +58,7 @@ def scan_concepts(index: ConceptIndex, terms: Array, bounds: Array, zones: Array
                     posting = postings[place]
                     tally = tallies[posting.item]
                     tally &= ((1 << _LAST) - 1) * (tally >> _LAST > max(low, at - posting.gap))
+                    boost = 2 + (posting.script != script)  # a translation keeps fewer keys
                     share = (1 << posting.bit) + (posting.share * boost >> 1 << _SUM)
                     tally += share * (~tally >> posting.bit & 1)
                     tallies[posting.item], triggered[count] = tally | at + 1 << _LAST, posting.item
@@ -106,9 +106,11 @@ def scan_concepts(index: ConceptIndex, terms: Array, bounds: Array, zones: Array
 @compiled
 def _needed(traits: Array, script: int, in_code: int, whole: float) -> float:
     if traits[CODE]:
-        return _PROGRAM if in_code else _UNLIKELY
-    if script == traits[SCRIPT] or script == ENGLISH:
-        return (_PROSE if script == traits[SCRIPT] else _UNLIKELY) * (1.2 if traits[FACT] else 1)
+        return _PROGRAM if in_code else _PROGRAM_IN_PROSE
+    if script == traits[SCRIPT]:
+        return _PROSE * (1.2 if traits[FACT] else 1)
+    if script == ENGLISH:
+        return _INTO_ENGLISH * (1.7 if traits[FACT] else 1)
     # A short item keeps much of itself in translation, and a little of it is matched anywhere.
     short = 1.55 if traits[FACT] else min(max(85 / whole, 0.85), 1.2)
     return _TRANSLATION * min(short * (1.4 if script == CHINESE else 1), 1.6)

@@ -15,15 +15,15 @@ from decontam.items import Item
 AnswerStyle = Literal["letter", "text", "index", "number"]
 
 _USUAL = {
-    "id": "id task_id item_id question_id unique_id",
+    "id": "id task_id item_id question_id unique_id 序号 编号 题号",
     "question": "question problem prompt query instruction question_stem input goal ctx sentence text "
-    "messages 问题 题目",
+    "messages 问题 题目 题干",
     "choices": "choices options endings 选项",
     "answer": "answer solution canonical_solution answerkey correct_answer answers reference target gold "
-    "label output completion response code 答案",
-    "passage": "passage context article story",
+    "label output completion response code 答案 正确答案 参考答案 标准答案",
+    "passage": "passage context article story 材料",
 }
-_CHOICE_COLUMN = re.compile(r"(?:(?:option|choice|answer|ending|sol|op)[ _]?[a-j0-9]|[a-j])")
+_CHOICE_COLUMN = re.compile(r"(?:(?:option|choice|answer|ending|sol|op|选项)[ _]?[a-j0-9]|[a-j](?:选项)?)")
 _LETTERS = re.compile(r"\(?([a-z])[).]?|([A-J])(?:[ ,、]*[A-J])+", re.IGNORECASE)
 _LABEL = re.compile(r"(?:^|(?<=[\s,;]))\(?([A-Ja-j]) ?[).:．、]\s*")
 

@@ -18,7 +18,7 @@ class Verification:
     """True if the release is sound."""
 
     folder: Path
-    manifest: dict[str, Any]
+    manifest: dict[str, Any] = field(repr=False)
     manifest_sha256: str
     """Publish it elsewhere: whoever can edit a release can edit its manifest too."""
     problems: list[str] = field(default_factory=list)

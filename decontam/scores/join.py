@@ -67,10 +67,25 @@ class Joiner:
             taken = {key: candidates.pop(key)[name] for key in list(candidates) if name in candidates[key]}
             matches = {key: match for key in taken if (match := _settle(taken[key], log.results[key]))}
             if matches:
+                self._refuse_shifted(log, name)
                 joined.append(Joined(log, name, matches))
             if log.harness != "table" or not any(result.texts for result in results):
                 break
         return joined
+
+    def _refuse_shifted(self, log: Log, name: str) -> None:
+        """Joined as they are, rows that count from 1 would each meet the next item."""
+        ids, items = {result.id for result in log.results.values() if not result.texts}, self.sets[name]
+        if (
+            items[0].item.id == "0"
+            and "0" not in ids
+            and items[-1].item.id == str(len(items) - 1)
+            and str(len(items)) in ids
+        ):
+            raise ClosedbookError(
+                f"{log.file} numbers its items from 1, and the audit numbers those of {name} from 0. "
+                "Add the questions to the table, or ids to the eval set."
+            )
 
     def _choose(self, log: Log, votes: Counter[str]) -> str:
         named = [name for name in votes if _mentions(log.task or log.file, name)]

@@ -8,8 +8,10 @@ from typing import Any
 
 from decontam.items import Item
 
-_WORDS = dict.fromkeys(("true", "yes", "pass", "passed", "success", "correct"), 1.0) | dict.fromkeys(
-    ("false", "no", "fail", "failed", "timeout", "timed out", "incorrect", "wrong"), 0.0
+_WORDS = dict.fromkeys(
+    ("true", "yes", "pass", "passed", "success", "correct", "是", "对", "正确"), 1.0
+) | dict.fromkeys(
+    ("false", "no", "fail", "failed", "timeout", "timed out", "incorrect", "wrong", "否", "错", "错误"), 0.0
 )
 
 

@@ -9,11 +9,12 @@ from closedbook.errors import ClosedbookError
 from decontam.evalsets import parse_item
 from decontam.scores.results import Log, Result, fraction
 
-_IDS = ("item_id", "task_id", "question_id", "id")
+_IDS = ("item_id", "task_id", "question_id", "id", "序号", "编号", "题号")
 _TASKS = ("eval_set", "benchmark", "dataset", "task")
 _NOT_SCORES = re.compile(
     r"|unnamed.*|(.*_)?(id|idx|index)|model|eval_set|benchmark|dataset|task|question|[a-j]|"
-    r"answer|label|target|gold|pred|prediction|response|output|epoch|seed|sample|attempt|run|row"
+    r"answer|label|target|gold|pred|prediction|response|output|epoch|seed|sample|attempt|run|row|序号|编号|题号|"
+    r"(.*_)?(latency|time|seconds|duration|cost|price|temperature|confidence|耗时)(_.*)?"
 )
 _BLANKS = {"", "-", "na", "n/a", "#n/a", "nan", "none", "null"}
 
@@ -48,7 +49,8 @@ def table(path: PurePath, rows: Iterable[Row]) -> list[Log]:
         if len(strays) < scores.get(name, 0):
             raise ClosedbookError(
                 f"{path.name}, row {strays[0][0]}: {name} is {str(strays[0][1])[:40]!r}, which is not "
-                "a score from 0 to 1. Correct or empty that cell, or remove the column."
+                "a score from 0 to 1, a percentage, yes or no. "
+                "Correct or empty that cell, or remove the column."
             )
         for log in logs.values():
             if name in scores or re.fullmatch(r"[\d.,]+", str(strays[0][1])):

@@ -11,6 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from typer.testing import CliRunner
 
+import curate
 from cli import app
 from closedbook import ClosedbookError, Summary
 from closedbook.jsonio import dumps
@@ -123,3 +124,11 @@ def test_doremi_prefers_real_text_to_noise_and_repetition(run):
     }
     assert weights["real"] > 2 * max(weights["noise"], weights["repetitive"])
     assert sum(weights.values()) == pytest.approx(1)
+
+
+def test_folders_are_domains_by_the_names_they_were_given(tmp_path):
+    folders = [tmp_path / "out/book/release", tmp_path / "human"]
+    for folder in folders:
+        folder.mkdir(parents=True)
+        (folder / "part.jsonl").write_bytes(dumps({"text": "word " * 10}))
+    assert list(curate.mix(folders, tmp_path / "mixed").details["domains"]) == ["book", "human"]

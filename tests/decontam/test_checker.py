@@ -11,7 +11,9 @@ from hypothesis import strategies as st
 
 from closedbook import ClosedbookError, Document
 from closedbook.jsonio import fingerprint
+from closedbook.text import tokenize
 from decontam import Checker, CheckSettings
+from decontam.detect.numerals import figure_hash, read_numeral
 from decontam.evalsets import parse_item
 from decontam.items import EvalSet, Item
 from tests.fake_server import Error
@@ -368,3 +370,33 @@ def test_the_right_option_counts_as_marked_only_if_it_alone_is(copies, right, wr
     lines = [(right if choice == item.answer else wrong).format(choice) for choice in item.choices]
     for gap in "\n" if right.startswith("☑") else "\n ":
         assert found(copies, gap.join([item.question, *lines])) == [("tides", level)]
+
+
+@pytest.mark.parametrize(
+    ("text", "value"),
+    [
+        ("三百六十棵", 360),
+        ("二十四", 24),
+        ("十二个", 12),
+        ("一万零五百", 10500),
+        ("两千", 2000),
+        ("万一", 0),
+        ("三四个", 0),
+        ("一起", 0),
+    ],
+)
+def test_chinese_numerals(text, value):
+    size, read = read_numeral(tokenize([text]).chars, 0)
+    assert (read if size else 0) == value
+    assert figure_hash(value)[0] == tokenize([str(value)]).hashes[0]
+
+
+def test_a_working_that_ends_in_the_result_has_answered(copies):
+    assert found(copies, ITEMS["beekeeper"].question + " She sells 170 jars and earns 1360 dollars.") == [
+        ("beekeeper", "input_output")
+    ]
+    asked = posed(ITEMS["enzyme"]) + "\nEnzymes work in cells, and do so by "
+    assert found(copies, asked + "lowering the activation energy.") == [("enzyme", "input_output")]
+    assert found(copies, asked + "lowering the activation energy or raising the temperature?") == [
+        ("enzyme", "input")
+    ]

@@ -128,3 +128,11 @@ def test_loading_a_file_imports_nothing_heavy():
     code = "import sys, decontam; decontam.load_eval_sets(['demo']); print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
     assert not {"datasets", "pyarrow", "pydantic"} & set(loaded.split())
+
+
+def test_chinese_headers(tmp_path):
+    (tmp_path / "a.csv").write_text(
+        "序号,题目,选项A,选项B,正确答案\n7,哪一种是哺乳动物？,鲨鱼,海豚,B\n", "utf-8"
+    )
+    [item] = load_eval_sets([tmp_path / "a.csv"])[0].items
+    assert item[:4] == ("7", "哪一种是哺乳动物？", ("鲨鱼", "海豚"), "海豚")

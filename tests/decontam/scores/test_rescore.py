@@ -317,3 +317,15 @@ def test_mistakes_name_their_cause(name, content, message, audit, tmp_path):
     (tmp_path / name).write_text(content)
     with pytest.raises(ClosedbookError, match=message):
         decontam.rescore(tmp_path / name, audit=audit)
+
+
+def test_a_table_in_chinese_with_other_numbers_beside_its_score(audit, tmp_path):
+    rows = [{"序号": at, "是否正确": "是否"[at // 2], "latency_s": 0.5} for at in range(4)]
+    [score] = decontam.rescore(write(tmp_path / "t.jsonl", rows), audit=audit, evals=["sums"]).scores
+    assert (score.metric, brief(score)) == ("是否正确", [(4, 0.5), (2, 0), (2, 1)])
+
+
+def test_a_table_that_counts_from_one_is_not_joined_askew(tmp_path):
+    table = write(tmp_path / "t.jsonl", [{"id": at, "right": 1} for at in range(1, 5)])
+    with pytest.raises(ClosedbookError, match="from 1, and the audit"):
+        decontam.rescore(table, audit=audited(tmp_path / "audit", sums=sums(4)))

@@ -66,9 +66,11 @@ _SPOKEN = re.compile(r"[>|\"“ -]|\d+\.|(?!word count|note)[\w .*]{1,20}[:：]"
 _IN_QUOTES = re.compile(r'\A"([^"]+)"\Z')
 _WRAPPED = re.compile(r"```(?:markdown|md) *\n(.*)\n```", re.DOTALL)
 _SENTENCE_END = re.compile(r"[\n.!?。！？](?:(?<![.!?])| |(?=\n|\Z))")
-_NOT_PROSE = re.compile(r"^\s|^[#|>*+•-]|^(?:\d+|[A-J])[.)、]|[=;{}]|\w\(|://|[Aa]nswer|答案")
+_NOT_PROSE = re.compile(r"^(?: {4}|\t|#|\||[A-J][.)、])|[;{}]|\w\(|://|[Aa]nswer|答案")
 _SENTENCE_ON = re.compile(r"[a-z]{3}[.!?] +[A-Z]|[。！？]\w|^(?:\S+ ){15}")
-_UNFINISHED = re.compile(r"(?:[^\d ] [a-z]+|[,，、一-鿿])$")  # not a name, a letter or a unit
+_LIST_ITEM = re.compile(r"\s*(?:[*+•>-]|\d+[.)、])")
+_UNFINISHED = re.compile(r"(?:[^\d ] [a-z'-]+|[一-鿿])$")  # not a name, a letter or a unit
+_DANGLES = re.compile(r"(?:[,，、:：(=]|\s(?i:the|an|of|and|or|to|with|that|is|are|for|by|if|we|you)|\w a)$")
 _LAYOUT = bytes.maketrans(b"|=_*#-", b" " * 6)
 
 
@@ -133,10 +135,16 @@ def loops(text: str) -> bool:
 
 
 def breaks_off(text: str) -> bool:
-    """Whether it ends inside a code block, or in the middle of a sentence of running prose."""
+    """Whether it ends inside a code block, or in the middle of a sentence."""
     if len(re.findall(r"^ *```", text, re.MULTILINE)) % 2:
         return True
-    last = text.rstrip().rpartition("\n")[2][-400:]
-    sentence = _SENTENCE_END.split(last)[-1]
-    unfinished = _UNFINISHED.search(last[-40:]) and _SENTENCE_ON.search(last)
-    return bool(unfinished) and not _NOT_PROSE.search(f"{last[:3]} {sentence}")
+    *above, last = [line[-400:] for line in text.rstrip()[-4000:].splitlines() if line.strip()] or [""]
+    if _DANGLES.search(last[-12:]):
+        return True
+    if not _UNFINISHED.search(last[-40:]) or _NOT_PROSE.search(f"{last[:4]} {_SENTENCE_END.split(last)[-1]}"):
+        return False
+    # A list item needs no full stop, unless the others have one.
+    listed = bool(_LIST_ITEM.match(last))
+    alike = [line.rstrip() for line in above if bool(_LIST_ITEM.match(line)) == listed and len(line) > 40]
+    is_habit = bool(alike) and all(line[-1] in '.!?:"”)*。！？：' for line in alike[-3:])
+    return (is_habit and len(last) > 20) or (not listed and bool(_SENTENCE_ON.search(last)))

@@ -28,7 +28,7 @@ MISSED = {
     "ferry japanese",
     "river reworded",
     "novelist reworded",
-    "pump english",
+    "beekeeper swahili",
     "runs rust",
 }
 quick = settings(derandomize=True, deadline=None, max_examples=60)

@@ -64,6 +64,8 @@ def main() -> None:
     except Exception:
         traceback.print_exc()
         sys.exit(2)
+    finally:
+        gc.freeze()  # else the collections at exit take a sixth of a short command
 
 
 if __name__ == "__main__":

@@ -3,7 +3,9 @@
 import json
 import random
 import re
+import shutil
 import time
+from collections import defaultdict
 from pathlib import Path
 
 from bench.timing import afresh, rate_row, rate_table, row, table, timed, write
@@ -19,21 +21,29 @@ CONCURRENCY = 256
 def checker(bench):
     rate_table()
     size, large = bench.text.stat().st_size, bench.write("large.jsonl", bench.rows, 10)
-    if bench.options.decon:
-        _decon(bench, size)
-    rate_row("`audit`", size, bench.run("audit", bench.text))
-    rate_row("`audit --no-semantic`", 10 * size, bench.run("audit", large, "--no-semantic"))
+    # A machine's speed drifts, so these take turns, and each gives the median of three runs.
+    runs = defaultdict(list)
+    for _ in range(3):
+        if bench.options.decon:
+            whole = _decon(bench)
+            scan = float(re.search(r"Detection time +([\d.]+)s", whole.output)[1])
+            runs["decon, whole run", size].append(whole)
+            runs["decon, scan only", size].append(whole._replace(seconds=scan))
+        runs["`audit`", size].append(bench.run("audit", bench.text))
+        runs["`audit --no-semantic`", 10 * size].append(bench.run("audit", large, "--no-semantic"))
+        runs["The same, 100 documents", 0].append(bench.run("audit", bench.hundred, "--no-semantic"))
+    for (label, megabytes), timings in runs.items():
+        rate_row(label, megabytes, sorted(timings)[1])
     for number in range(500):
         bench.write(f"many/{number}.jsonl", bench.rows[number % 50 :: 50])
     forms = {"in 500 files": bench.scratch / "many"}
     for name, suffix in (("Parquet", "parquet"), ("zstd", "jsonl.zst")):
         forms[f"as {name}"] = bench.write(f"large.{suffix}", bench.rows, 10)
     for label, data in forms.items():
-        rate_row(f"The same, {label}", 10 * size, bench.run("audit", data, "--no-semantic"))
-    rate_row("The same, 100 documents", 0, bench.run("audit", bench.hundred, "--no-semantic"))
+        rate_row(f"`audit --no-semantic`, {label}", 10 * size, bench.run("audit", data, "--no-semantic"))
 
 
-def _decon(bench, size):
+def _decon(bench):
     for eval_set in load_eval_sets([bench.evals]):
         rows = [
             {
@@ -50,13 +60,8 @@ def _decon(bench, size):
     for number in range(8):  # it gives each file one thread
         bench.write(f"decon-data/{number}.jsonl", bench.rows[number::8])
     folders = [bench.scratch / f"decon-{name}" for name in ("data", "evals", "report")]
-    timing = timed(bench.options.decon, HERE / "decon_peer.py", *folders)
-    rate_row("decon, whole run", size, timing)
-    rate_row(
-        "decon, scan only",
-        size,
-        timing._replace(seconds=float(re.search(r"Detection time +([\d.]+)s", timing.output)[1])),
-    )
+    shutil.rmtree(folders[-1], ignore_errors=True)
+    return timed(bench.options.decon, HERE / "decon_peer.py", *folders)
 
 
 def curation(bench):

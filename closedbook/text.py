@@ -145,7 +145,7 @@ def _read_markup(text: Array, at: int, entities: Array, tags: Array) -> tuple[in
             return value, end + 1
     elif code == ord("<"):
         name, end = _read_name(text, at + 1 + (following == ord("/")), True)
-        if tags[min(signed(np.searchsorted(tags, name)), len(tags) - 1)] == name:
+        if tags[_place(tags, name)] == name:
             # `x<b and c>d` is mathematics: a tag is bare, closes itself, or opens with an attribute.
             attribute = _read_name(text, end + 1, True)[1]
             has_attribute = end + 1 < attribute < len(text) and text[attribute] in (ord("="), ord("-"))
@@ -165,8 +165,18 @@ def _read_markup(text: Array, at: int, entities: Array, tags: Array) -> tuple[in
 
 
 @compiled
+def _place(names: Array, name: int) -> int:
+    """Where a name is in a sorted array, if anywhere. Numba's `searchsorted` would import SciPy."""
+    low, high = 0, len(names) - 1
+    while low < high:
+        middle = (low + high) // 2
+        low, high = (middle + 1, high) if names[middle] < name else (low, middle)
+    return low
+
+
+@compiled
 def _entity(entities: Array, name: int) -> int:
-    place = min(signed(np.searchsorted(entities[0], name)), entities.shape[1] - 1)
+    place = _place(entities[0], name)
     return int(entities[1, place]) if entities[0, place] == name else 0
 
 

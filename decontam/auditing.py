@@ -124,13 +124,20 @@ def summarise(command: str, out: Path, checker: Checker, counts: Counts) -> Summ
 
 def _write_items(out: Path, checker: Checker) -> None:
     """An audit keeps its items, so that `rescore` and the report need nothing else."""
-    with replacing(out / "items.jsonl") as scratch, scratch.open("wb") as file:
+    with replacing(out / "items.jsonl") as scratch, scratch.open("wb", buffering=2**20) as file:
         for eval_set in checker.eval_sets:
             name, unchecked = eval_set.name, set(checker.unchecked[eval_set.name])
-            file.writelines(
-                dumps({"eval_set": name, **item._asdict(), "checked": item.id not in unchecked})
-                for item in eval_set.items
-            )
+            for id, question, choices, answer, passage in eval_set.items:  # `_asdict` takes twice as long
+                parts = {
+                    "eval_set": name,
+                    "id": id,
+                    "question": question,
+                    "choices": choices,
+                    "answer": answer,
+                    "passage": passage,
+                    "checked": id not in unchecked,
+                }
+                file.write(dumps(parts))
 
 
 def _headline(totals: Mapping[str, int]) -> str:

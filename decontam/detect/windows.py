@@ -15,7 +15,7 @@ from decontam.detect.lookup import Lookup, find
 from decontam.detect.terms import CHINESE, ENGLISH
 from decontam.detect.zones import AT_A_CUE, IN_CODE, PLACES, SCRIPT_HERE, ZONE
 
-_PROSE, _TRANSLATION, _INTO_ENGLISH, _PROGRAM, _PROGRAM_IN_PROSE = 0.29, 0.17, 0.23, 0.23, 0.34
+_PROSE, _TRANSLATION, _INTO_ENGLISH, _PROGRAM, _PROGRAM_IN_PROSE = 0.29, 0.17, 0.26, 0.23, 0.34
 """The overlap needed. There is far more English to mistake than text in other languages."""
 _SLOTS = 2**16
 _AHEAD = 14
@@ -110,7 +110,7 @@ def _needed(traits: Array, script: int, in_code: int, whole: float) -> float:
     if script == traits[SCRIPT]:
         return _PROSE * (1.2 if traits[FACT] else 1)
     if script == ENGLISH:
-        return _INTO_ENGLISH * (1.7 if traits[FACT] else 1)
+        return _INTO_ENGLISH * (1.55 if traits[FACT] else 1)
     # A short item keeps much of itself in translation, and a little of it is matched anywhere.
     short = 1.55 if traits[FACT] else min(max(85 / whole, 0.85), 1.2)
     return _TRANSLATION * min(short * (1.4 if script == CHINESE else 1), 1.6)

@@ -25,6 +25,7 @@ from decontam.detect.index import Index
 from decontam.detect.keys import choose_keys, is_paired
 from decontam.detect.lexicon import IN_EXAMPLE, IS_DIGITS, TERM, Lexicon
 from decontam.detect.lookup import count_owners, make_buckets
+from decontam.detect.program import function_name
 from decontam.detect.terms import ENGLISH, main_script, read_terms
 from decontam.detect.zones import ANYWHERE, AT_A_CUE, AT_A_CUE_IF_FOREIGN, NEAR_A_CUE, PLACES
 from decontam.items import EvalSet, Item
@@ -44,6 +45,8 @@ class ConceptIndex(NamedTuple):
     bounds: Array
     """For each item, where its question, answer and other options start in `terms`, and where they end."""
     traits: Array
+    names: Array
+    """For each programming task, the name of its function."""
     reach: Array
     """For each item, how many terms a rewording of it may take."""
     keys: Array
@@ -65,7 +68,7 @@ def build_concept_index(eval_sets: Sequence[EvalSet], index: Index, lexicon: Lex
     for eval_set in eval_sets:
         built.append(_build_set(eval_set.items, offset, index, lexicon))
         offset += len(eval_set.items)
-    terms, sizes, traits, keys, postings = (np.concatenate(arrays) for arrays in zip(*built, strict=True))
+    terms, sizes, traits, names, keys, postings = map(np.concatenate, zip(*built, strict=True))
     starts = np.r_[0, np.cumsum(sizes)]
     bounds = np.c_[starts[:-1].reshape(-1, 3), starts[3::3]]
     question, answer, rest = sizes.T
@@ -90,7 +93,8 @@ def build_concept_index(eval_sets: Sequence[EvalSet], index: Index, lexicon: Lex
     sketched = zip(
         ("sketches", "sketch_bounds", "wholes", "chance"), _sketch(terms, bounds, traits), strict=True
     )
-    return {"terms": terms, "bounds": bounds, "traits": traits, "reach": reach, **found_by, **dict(sketched)}
+    about = {"terms": terms, "bounds": bounds, "traits": traits, "names": names, "reach": reach}
+    return about | found_by | dict(sketched)
 
 
 @compiled
@@ -148,7 +152,8 @@ def _build_set(items: Sequence[Item], offset: int, index: Index, lexicon: Lexico
     del every
     keys, postings = choose_keys(terms, sizes, traits)
     postings["item"] += offset
-    return terms, sizes, traits, keys, postings
+    names = [function_name(item) if code else 0 for item, code in zip(items, traits[:, CODE], strict=True)]
+    return terms, sizes, traits, np.array(names, np.int64), keys, postings
 
 
 def _mark_examples(question: Array, tokens: Tokens, text: str) -> None:

@@ -17,11 +17,11 @@ from decontam.detect.lexicon import DIMENSIONS, IS_FOREIGN, IS_NUMBER, LONGEST_W
 from decontam.detect.lookup import make_buckets, phrase_keys
 from decontam.detect.rarity import LANGUAGES, token_weights
 
-LEXICON_VERSION = 2
+LEXICON_VERSION = 3
 """Raise it with any change to what `distil` returns. It takes a minute, so its cache outlives upgrades."""
 
 _LEAST_WEIGHT = 3
-_WORDS = {"en": 12_000, "zh": 10_000} | dict.fromkeys(("es", "fr", "de", "ru", "pt", "ja"), 5_000)
+_WORDS = {"en": 20_000, "zh": 10_000} | dict.fromkeys(("es", "fr", "de", "ru", "pt", "ja"), 5_000)
 _WORDS_OTHERWISE = 2_000
 _FITTING_PIECES = 4_000
 _SAME_MEANING = 0.72

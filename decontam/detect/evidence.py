@@ -10,9 +10,10 @@ from closedbook.arrays import Array, compiled, signed
 from closedbook.text import Tokens
 from decontam.detect.anatomy import ASKS, CODE, FACT, QUIZ, SCRIPT
 from decontam.detect.concepts import ConceptIndex
-from decontam.detect.form import asks, code_form, labels_answer, lists_options, shows_examples
+from decontam.detect.form import asks, labels_answer, lists_options
 from decontam.detect.lexicon import IS_DIGITS, IS_NUMBER
 from decontam.detect.likeness import best_sentences, gather, in_order, likeness_of, peaks
+from decontam.detect.program import comments, in_code, names_function
 from decontam.detect.terms import ENGLISH, main_script
 
 FEATURES = (
@@ -36,16 +37,17 @@ FEATURES = (
     "other_options",  # the text lists options, and they are not the item's
     "mismatch",  # how far the two lengths differ
     "tied",  # the text's new words come from the sentences before it: it ends another question
-    "form",  # the text asks something; for a program, it is a comment
-    "examples",  # a program's text shows example calls
+    "form",  # the text asks something; for a program, the share of it that is in comments
+    "examples",  # a program's comments show examples
     "unasked",  # the item asks something, and the text does not; a program lacks comment or examples
     "formula",  # the share of the question's terms that are figures, variables or syntax
     "quiz",  # the item has options
     "into_english",  # the rarer direction of translation, and the one with far more text to mistake
+    "named",  # a program has the name of the item's function
 )
 RECALL, PRECISION, FOUND, ENDING, RARE_WORDS, ORDER, WHOLE_RECALL, COSINE, LENGTH, PAIRS = range(10)
 NUMBERS_FOUND, NUMBERS_MISSING, NUMBERS_ADDED, NUMBER_ORDER, ANSWER, ANSWERED, OPTIONS = range(10, 17)
-OTHER_OPTIONS, MISMATCH, TIED, FORM, EXAMPLES, UNASKED, FORMULA, IS_QUIZ, INTO_ENGLISH = range(17, 26)
+OTHER_OPTIONS, MISMATCH, TIED, FORM, EXAMPLES, UNASKED, FORMULA, IS_QUIZ, INTO_ENGLISH, NAMED = range(17, 27)
 KINDS = ("problem", "quiz", "translation", "program")
 PROBLEM_KIND, QUIZ_KIND, TRANSLATION_KIND, PROGRAM_KIND = range(4)
 NO_LEAK = -1
@@ -102,15 +104,12 @@ def weigh_windows(
         row[FORMULA], row[IS_QUIZ] = 1 - _count_words(own[:asked]) / asked, traits[QUIZ]
         after, until = last - (last - first) // 4 * traits[QUIZ], last + 4 + 3 * (len(own) - asked) // 2
         if is_code:
-            in_code, in_comment = code_form(tokens, low, high, begin, end)
-            after, until, listed = (
-                0,
-                last + 4 + 3 * (len(own) - asked),
-                shows_examples(tokens, low, high, end),
-            )
-            if in_code:
-                kind, row[FORM], row[EXAMPLES] = PROGRAM_KIND, in_comment, listed and in_comment
-                row[UNASKED], row[INTO_ENGLISH] = 1 - (in_comment + listed) / 2, 0
+            commented, listed = comments(tokens, low, high, begin, end)
+            after, until = 0, last + 4 + 3 * (len(own) - asked)
+            if in_code(tokens, low, high, begin, end):
+                kind, row[FORM], row[EXAMPLES] = PROGRAM_KIND, commented, listed
+                row[UNASKED], row[INTO_ENGLISH] = (2 - (commented > 0) - listed) / 4, 0
+                row[NAMED] = names_function(tokens, low, high, begin, end, index.names[item])
 
         held, explained = peaks(likeness, 0, len(own) if is_code else edges[2], first, last)
         _word_features(row, held[:asked], explained, own, span)

@@ -1,6 +1,6 @@
-"""The outward form of the tokens low:high: whether they ask, list options, or document code.
+"""The outward form of the tokens low:high: whether they ask, list options, or label an answer.
 
-`begin` and `end` are the bounds of their document.
+`end` is the end of their document.
 """
 
 from functools import cache
@@ -16,15 +16,10 @@ _ASKING = """
 KA = ord("か")
 """Ends a Japanese question, which may have a full stop for its mark."""
 _AROUND = 160
-_SIGNATURE_END = 24
-"""A docstring may open this many characters after the last word of its signature."""
 _QUESTION_MARKS = tuple(map(ord, "?؟"))
 _BEFORE_A_CLAUSE = tuple(map(ord, "\n ,."))
 _AFTER_A_LABEL = tuple(map(ord, "),.:"))
 _JOINS, _OPERATORS = tuple(map(ord, "(,")), tuple(map(ord, "+-/=^<>"))
-_CODE_SIGNS = tuple(map(ord, ";=[_{"))
-_QUOTES = tuple(map(ord, "\"'"))
-_LITERALS = tuple(map(ord, "\"'-[0123456789"))
 
 
 @cache
@@ -33,11 +28,11 @@ def asking_words() -> Array:
 
 
 @compiled
-def text_edge(tokens: Tokens, at: int, step: int) -> int:
-    """Go a few characters on or back from a text's last or first token, but never into another text."""
-    origin, place = tokens.origin, signed(at)
+def text_edge(tokens: Tokens, at: int, move: int) -> int:
+    """Go some characters on or back, but never into another text."""
+    origin, place, step = tokens.origin, signed(at), 1 if move > 0 else -1
     while (
-        abs(place - at) < 4
+        place != at + move
         and 0 <= place + step < len(origin)
         and step * (origin[place + step] - origin[place]) > 0
     ):
@@ -49,7 +44,7 @@ def text_edge(tokens: Tokens, at: int, step: int) -> int:
 def asks(tokens: Tokens, low: int, high: int, end: int, words: Array) -> float:
     """1 for a question mark or a blank; a half for an opening such as "find", or a last colon."""
     chars, first, last = tokens.chars, tokens.first, tokens.last
-    stop, form = first[high] if high < end else text_edge(tokens, last[high - 1], 1), 0.0
+    stop, form = first[high] if high < end else text_edge(tokens, last[high - 1], 4), 0.0
     for at in range(first[low] + 1, stop):
         code, before, is_past = chars[at], chars[at - 1], at >= last[high - 1]
         if code in _QUESTION_MARKS or code == before == ord("_") or (before == KA and code == ord(".")):
@@ -95,40 +90,11 @@ def lists_options(tokens: Tokens, low: int, high: int, end: int) -> bool:
 
 @compiled
 def _in_formula(tokens: Tokens, token: int) -> bool:
-    """As the letters of `f(a)`, `$a,$`, `(x + a)` and `(a,b)` are."""
-    gap = tokens.chars[tokens.last[token - 1] : tokens.first[token]]
+    """As the letters of `f(a)`, `$a,$`, `(x + a)`, `(a,b)` and `points a, b` are."""
+    gap, stop = tokens.chars[tokens.last[token - 1] : tokens.first[token]], tokens.last[token]
+    if tokens.chars[stop] == ord(",") and tokens.chars[stop + 1] == ord(" ") and ord("\n") not in gap:
+        return True
     is_joined = len(gap) == 1 and gap[0] in _JOINS and tokens.chars[tokens.last[token - 1] - 1] < 128
     if is_joined or tokens.chars[tokens.first[token] - 1] in (ord("$"), ord("=")):
         return True
     return 0 < len(gap) <= 3 and ord("\n") not in gap and gap[len(gap) // 2] in _OPERATORS
-
-
-@compiled
-def code_form(tokens: Tokens, low: int, high: int, begin: int, end: int) -> tuple[bool, bool]:
-    """Whether code surrounds them, and whether they are in a comment."""
-    chars, stop = tokens.chars, tokens.last[high - 1]
-    signs, comment = 0, False
-    start = max(tokens.first[low] - _AROUND, text_edge(tokens, tokens.first[begin], -1))
-    for at in range(start + 1, min(stop + _AROUND, tokens.last[end - 1] + 1)):
-        code, before = chars[at], chars[at - 1]
-        signs += code in _CODE_SIGNS or (code == ord("(") and before >= ord("a"))
-        # LaTeX has the same signs.
-        signs -= 3 * (before == ord("$") and code < ord("0")) + (code == ord("\\"))
-        slashes = before == ord("/") and (code == ord("*") or code == ord("/"))
-        docstring = code in _QUOTES and code == before == chars[at - 2]
-        hashed = before == ord("#") and code == ord(" ") and chars[at - 2] != before
-        comment |= at < stop + _SIGNATURE_END and (slashes or docstring or hashed)
-    return signs > 1, comment
-
-
-@compiled
-def shows_examples(tokens: Tokens, low: int, high: int, end: int) -> bool:
-    """Whether a function is called on a literal among them or soon after, other than to print it."""
-    chars, first, last = tokens.chars, tokens.first, tokens.last
-    for token in range(low, min(high + 60, end)):
-        start, stop = first[token], last[token]
-        if chars[stop] == ord("(") and chars[stop + 1] in _LITERALS and chars[start - 1] != ord("."):
-            prints = chars[start] == ord("p") and chars[start + 1] == ord("r") and stop - start <= 7
-            if not prints:
-                return True
-    return False

@@ -33,7 +33,7 @@ def mark_zones(tokens: Tokens, terms: Array, bounds: Array, asking: Array) -> Ar
             stop = (
                 first[terms[at + 1].token]
                 if at + 1 < high
-                else text_edge(tokens, tokens.last[tokens.bounds[document + 1] - 1], 1) + 1
+                else text_edge(tokens, tokens.last[tokens.bounds[document + 1] - 1], 4) + 1
             )
             is_cue = term.flags & OPENS_SENTENCE > 0 and tokens.hashes[term.token] in asking
             is_code = False

@@ -28,8 +28,6 @@ MISSED = {
     "ferry japanese",
     "river reworded",
     "novelist reworded",
-    "beekeeper swahili",
-    "runs rust",
 }
 quick = settings(derandomize=True, deadline=None, max_examples=60)
 
@@ -320,7 +318,7 @@ def test_only_a_clear_no_from_the_judge_clears_a_doubtful_pair(default, fake_ser
     server = fake_server(lambda prompt, number: reply)
     checker = Checker(default.eval_sets, CheckSettings(judge="judge", judge_base_url=server.url))
     doubtful, copy = checker.check(
-        [Document.of(CASES[0]["leaks"]["german"]), Document.of(ITEMS["ferry"].question)]
+        [Document.of(CASES[0]["leaks"]["japanese"]), Document.of(ITEMS["ferry"].question)]
     )
     assert ([f.method for f in doubtful], [f.method for f in copy]) == (methods, ["ngram"])
 

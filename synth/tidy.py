@@ -18,7 +18,12 @@ def _any_of(*patterns: str, after: str = "") -> re.Pattern[str]:
 _THING = (
     r"(?:section|text|textbook|lesson|chapter|tutorial|dialogue|conversation|faq|table|exercise|example|story"
     r"|version|translation|rewrite|paraphrase|passage|response|answer|draft|piece|content|guide|explanation"
-    r"|article|entry|question|outline|attempt)s?"
+    r"|article|entry|question|outline|attempt|paragraph|sample)s?"
+)
+# However it is put, a writer who opens with "I" and speaks of the task is not yet writing the book.
+_TASK = (
+    r"(?:assist|revis|rewrit|your (?:request|prompt|book|project|instruction)"
+    r"|(?:section|textbook|lesson|chapter|tutorial|version|draft|paragraph)s?\b)"
 )
 _PREAMBLE = _any_of(
     r"(?:sure(?: thing)?|certainly|of course|absolutely|okay|ok|alright|all right|no problem|got it"
@@ -37,6 +42,7 @@ _PREAMBLE = _any_of(
     r"[\"“]?here(?:'s| is| are) [^\n]{0,300}:[*_]* *\n",
     r"here's an example of how you (?:might|could|can) [^\n]{0,300}\n",
     r"(?:i understand that you|it's great that you|i would like to (?:start|write))[^\n]{0,400}?[.!:]\s",
+    rf"(?:i(?:'[a-z]+| am| can| will| would| have)|let me)\b[^\n.!?]{{0,150}}?\b{_TASK}[^\n]{{0,250}}?[.!:]\s",
     r"here(?: you go| it is| goes)[.!:]\s",
     r"(?:好的|当然(?:可以|没问题)?|没问题|可以|明白了?|收到)(?:[！!。]|[，,](?=以下|下面|我|这是|让我))",
     r"(?:以下是|下面是|这是(?:一[份篇段节组]|为|根据|按)|我(?:将|来|会)?为[你您]|我很乐意)"
@@ -76,7 +82,7 @@ _LAYOUT = bytes.maketrans(b"|=_*#-", b" " * 6)
 
 def tidy(reply: str, spared: Sequence[str] = ()) -> tuple[str, str | None]:
     """The text, and the reason to reject it, if there is one. The rules named in `spared` are left out."""
-    text = reply if "preamble" in spared else _without_preamble(_IN_QUOTES.sub(r"\1", reply))
+    text = reply if "preamble" in spared else _without_preamble(reply)
     text = text if "sign_off" in spared else _without_sign_off(text)
     if wrapped := _WRAPPED.fullmatch(text):
         text = wrapped[1].strip()
@@ -93,7 +99,7 @@ def tidy(reply: str, spared: Sequence[str] = ()) -> tuple[str, str | None]:
 def traits(text: str) -> list[str]:
     """The rules that a text sets off. Its faithful translation would set them off too."""
     found = {
-        "preamble": _without_preamble(_IN_QUOTES.sub(r"\1", text)) != text,
+        "preamble": _without_preamble(text) != text,
         "sign_off": _without_sign_off(text) != text,
         "refused": _REFUSAL.match(text),
         "empty": estimate_tokens(text) < 3 * MIN_TOKENS,
@@ -103,10 +109,10 @@ def traits(text: str) -> list[str]:
 
 
 def _without_preamble(text: str) -> str:
-    text, start = text + "\n", 0
+    text, start = _IN_QUOTES.sub(r"\1", text) + "\n", 0
     while preamble := _PREAMBLE.match(text, start):
         start = preamble.end()
-    return text[start:].strip()
+    return _IN_QUOTES.sub(r"\1", text[start:].strip())
 
 
 def _without_sign_off(text: str) -> str:

@@ -42,7 +42,8 @@ _PREAMBLE = _any_of(
     r"[\"“]?here(?:'s| is| are) [^\n]{0,300}:[*_]* *\n",
     r"here's an example of how you (?:might|could|can) [^\n]{0,300}\n",
     r"(?:i understand that you|it's great that you|i would like to (?:start|write))[^\n]{0,400}?[.!:]\s",
-    rf"(?:i(?:'[a-z]+| am| can| will| would| have)|let me)\b[^\n.!?]{{0,150}}?\b{_TASK}[^\n]{{0,250}}?[.!:]\s",
+    rf"(?:i(?:'[a-z]+| am| can| will| would| have)|let me)\b[^\n.!?]{{0,150}}?\b{_TASK}"
+    r"[^\n]{0,250}?[.!:]\s",
     r"here(?: you go| it is| goes)[.!:]\s",
     r"(?:好的|当然(?:可以|没问题)?|没问题|可以|明白了?|收到)(?:[！!。]|[，,](?=以下|下面|我|这是|让我))",
     r"(?:以下是|下面是|这是(?:一[份篇段节组]|为|根据|按)|我(?:将|来|会)?为[你您]|我很乐意)"

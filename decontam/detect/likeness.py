@@ -14,6 +14,8 @@ from decontam.detect.lexicon import (
 
 _UNRELATED, _SYNONYM = 0.22, 0.66
 """Cosines of static vectors, between which likeness rises from 0 to nearly 1."""
+_SCALE = np.float32(1 / 127**2 / (_SYNONYM - _UNRELATED))
+_FLOOR = np.float32(_UNRELATED / (_SYNONYM - _UNRELATED))
 
 
 @compiled
@@ -33,26 +35,23 @@ def likeness_of(own: Array, text: Array, own_vectors: Array, text_vectors: Array
 
     The terms from `examples` on are a program's examples, in which any figure may stand for another.
     """
-    likeness = np.zeros((len(own), len(text)), np.float32)
-    scale, floor = (
-        np.float32(1 / 127**2 / (_SYNONYM - _UNRELATED)),
-        np.float32(_UNRELATED / (_SYNONYM - _UNRELATED)),
-    )
+    likeness, dots = np.empty((len(own), len(text)), np.float32), np.empty(len(text), np.int32)
+    # Plain arrays and no branches let the last loop use vector instructions.
+    spellings, concepts = text["spelling"].copy(), text["concept"].copy()
+    digits = text["flags"] & IS_DIGITS > 0
     for i in range(len(own)):
-        term = own[i]
-        if term.row >= 0 and not term.flags & IS_NUMBER:
-            for j in range(len(text)):
-                dot = np.int32(0)
-                for axis in range(own_vectors.shape[1]):
-                    dot = np.int32(dot + np.int32(own_vectors[i, axis]) * np.int32(text_vectors[j, axis]))
-                likeness[i, j] = min(max(np.float32(dot) * scale - floor, np.float32(0)), np.float32(0.95))
+        spelling, concept, is_number = own[i].spelling, own[i].concept, own[i].flags & IS_NUMBER > 0
+        dots[:] = 0
+        for j in range(len(text) if own[i].row >= 0 and not is_number else 0):
+            dot = np.int32(0)
+            for axis in range(own_vectors.shape[1]):
+                dot = np.int32(dot + np.int32(own_vectors[i, axis]) * np.int32(text_vectors[j, axis]))
+            dots[j] = dot
+        any_figure = np.float32(0.7) * (i >= examples and own[i].flags & IS_DIGITS > 0)
         for j in range(len(text)):
-            if term.spelling == text[j].spelling or (
-                term.flags & IS_NUMBER and term.concept == text[j].concept
-            ):
-                likeness[i, j] = 1
-            elif i >= examples and term.flags & text[j].flags & IS_DIGITS:
-                likeness[i, j] = 0.7
+            near = min(max(np.float32(dots[j]) * _SCALE - _FLOOR, any_figure * digits[j]), np.float32(0.95))
+            is_same = (spelling == spellings[j]) | (is_number & (concept == concepts[j]))
+            likeness[i, j] = np.float32(1) if is_same else near
     return likeness
 
 

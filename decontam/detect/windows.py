@@ -18,7 +18,8 @@ from decontam.detect.zones import AT_A_CUE, IN_CODE, PLACES, SCRIPT_HERE, ZONE
 _PROSE, _TRANSLATION, _INTO_ENGLISH, _PROGRAM, _PROGRAM_IN_PROSE = 0.29, 0.17, 0.26, 0.23, 0.34
 """The overlap needed. There is far more English to mistake than text in other languages."""
 _SLOTS = 2**16
-_AHEAD = 14
+_AHEAD, _REST = 14, 10
+"""A look at an item takes in this many terms to come, so the next look can wait nearly as many."""
 _SECOND = 0.7
 """What a word's next nearest concept counts for."""
 _NEW_FIGURE = 45
@@ -36,7 +37,7 @@ def scan_concepts(index: ConceptIndex, terms: Array, bounds: Array, zones: Array
     sketches, edges, wholes, chance = index.sketches, index.sketch_bounds, index.wholes, index.chance
     tallies = np.zeros(len(reach), np.int64)
     rests_until, reported = np.zeros(len(reach), np.int32), np.zeros(len(reach), np.int32)
-    seen = np.zeros((_SLOTS, 2), np.int32)  # one past where each concept last stands, and as a second one
+    seen = np.zeros(_SLOTS, np.int32)  # one past where each concept last stands
     worth, used = np.zeros(_SLOTS, np.float32), np.zeros(_SLOTS, np.int32)
     triggered, found, stamp = np.empty(2 * len(reach) + 1, np.uint32), [], signed(0)
     for document in range(len(bounds) - 1):
@@ -45,9 +46,7 @@ def scan_concepts(index: ConceptIndex, terms: Array, bounds: Array, zones: Array
             term, script, count = terms[at], zones[at, SCRIPT_HERE], np.uint64(0)
             while marked < min(at + _AHEAD, high):
                 ahead, marked = terms[marked], marked + 1
-                seen[ahead.concept >> 16, 0] = seen[
-                    ahead.second >> 16, 0 if ahead.flags & IS_DIGITS else 1
-                ] = marked
+                seen[ahead.concept >> 16] = seen[ahead.second >> 16] = marked
             zone = zones[at, ZONE] + (
                 zones[at, ZONE] == AT_A_CUE and (script != ENGLISH or term.weight >= 10)
             )
@@ -67,17 +66,13 @@ def scan_concepts(index: ConceptIndex, terms: Array, bounds: Array, zones: Array
                 item = triggered[turn]
                 if rests_until[item] > at:
                     continue
-                rests_until[item] = min(at + 5, high)
-                start, nearby = max(at - reach[item], low), np.float32(0)
+                rests_until[item] = min(at + _REST, high)
+                start, nearby = np.int32(max(at - reach[item], low)), np.float32(0)
                 own = range(np.uint64(edges[item]), np.uint64(edges[item + 1]))
                 for entry in own:
-                    slot = sketches[entry].slot
-                    presence = max(
-                        np.float32(seen[slot, 0] > start), np.float32(_SECOND) * (seen[slot, 1] > start)
-                    )
-                    nearby += np.float32(sketches[entry].worth) * presence
+                    nearby += np.float32(sketches[entry].worth) * (seen[sketches[entry].slot] > start)
                 needed = _needed(traits[item], script, zones[at, IN_CODE], wholes[item]) * chance[item] / ease
-                if nearby < 1.15 * needed * wholes[item] * WORTH:
+                if nearby < 1.2 * needed * wholes[item] * WORTH:
                     continue
                 for entry in own:
                     worth[sketches[entry].slot] += sketches[entry].worth / WORTH
@@ -86,15 +81,15 @@ def scan_concepts(index: ConceptIndex, terms: Array, bounds: Array, zones: Array
                     3 if traits[item, CODE] else _NEW_FIGURE,
                 )
                 best, first, last, stamp = _best_overlap(
-                    terms, start, stop, worth, wholes[item], figure, used, stamp
+                    terms, signed(start), stop, worth, wholes[item], figure, used, stamp
                 )
                 for entry in own:
                     worth[sketches[entry].slot] = 0
-                rests_until[item] = min(at + 5 + reach[item] // 4, high)
+                rests_until[item] = min(at + max(5 + reach[item] // 4, _REST), high)
                 if best >= needed and last > reported[item]:
                     spare = max(reach[item] - (last - first), 8) + (38 if traits[item, CODE] else 8)
-                    start, stop = max(first - spare // 2, low), min(last + spare * 2 // 3, high)
-                    found.append((document, signed(item), start, stop))
+                    window = max(first - spare // 2, low), min(last + spare * 2 // 3, high)
+                    found.append((document, signed(item), *window))
                     reported[item] = min(last + spare // 4, high)
                     rests_until[item] = max(rests_until[item], last)
     windows = np.empty((len(found), 4), np.int64)

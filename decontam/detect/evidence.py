@@ -4,6 +4,8 @@ Words match by spelling or by the cosine of their static vectors, so synonyms an
 Numbers match only themselves.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from closedbook.arrays import Array, compiled, signed
@@ -59,6 +61,20 @@ _TELLING_ANSWER = 12
 _LEAST_MATCH = 0.15
 _LEAST_WORDS = 3
 """A text with fewer is a formula, which is in no language and so is no translation."""
+
+
+class Pairs(NamedTuple):
+    """Items beside the stretches of text that may be rewordings of them."""
+
+    document: Array
+    item: Array
+    start: Array
+    stop: Array
+    """In tokens of the batch."""
+    kind: Array
+    features: Array
+    margin: Array
+    """Log odds of a leak; above 0 is a finding."""
 
 
 @compiled

@@ -2,17 +2,16 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
-from closedbook.arrays import Array, cached_arrays
+from closedbook.arrays import cached_arrays
 from closedbook.embedder import DEFAULT_EMBEDDING_MODEL, Embedder
 from closedbook.jsonio import fingerprint, loads
 from closedbook.text import VERSION, Tokens
 from decontam.detect.concepts import ConceptIndex, build_concept_index
 from decontam.detect.distil import LEXICON_VERSION, distil
-from decontam.detect.evidence import FEATURES, KINDS, NO_LEAK, weigh_windows
+from decontam.detect.evidence import FEATURES, KINDS, NO_LEAK, Pairs, weigh_windows
 from decontam.detect.form import asking_words
 from decontam.detect.index import Index
 from decontam.detect.lexicon import Lexicon
@@ -27,20 +26,6 @@ WEIGHTS = Path(__file__).with_name("weights.json")
 """One linear model for each kind of pair, written by bench/fit.py."""
 
 _SHIFT = {"low": -1.5, "normal": 0.0, "high": 1.5}
-
-
-class Pairs(NamedTuple):
-    """Items beside the stretches of text that may be rewordings of them."""
-
-    document: Array
-    item: Array
-    start: Array
-    stop: Array
-    """In tokens of the batch."""
-    kind: Array
-    features: Array
-    margin: Array
-    """Log odds of a leak; above 0 is a finding."""
 
 
 class Semantic:
@@ -74,6 +59,7 @@ class Semantic:
             features[kept],
         )
         margin = (features * self.weights[kind]).sum(axis=1) + self.bias[kind]
+        pairs = Pairs(document, item, start, stop, kind, features, margin)
         if self.thorough:
-            margin = self.thorough.raise_margins(texts, tokens, document, item, start, stop, margin)
-        return Pairs(document, item, start, stop, kind, features, margin)
+            return pairs._replace(margin=self.thorough.raised_margins(texts, tokens, pairs))
+        return pairs

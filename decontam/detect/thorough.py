@@ -13,6 +13,7 @@ from closedbook.progress import progress
 from closedbook.text import Tokens
 from decontam.detect.anatomy import QUESTION, take_apart
 from decontam.detect.concepts import ConceptIndex
+from decontam.detect.evidence import FORMULA, TRANSLATION_KIND, Pairs
 from decontam.detect.lexicon import OPENS_SENTENCE
 from decontam.items import EvalSet
 
@@ -22,6 +23,8 @@ _NEAR = 0.55
 _DOUBT = -6.0
 _NEUTRAL, _SLOPE = 0.72, 14.0
 """A cosine above the first raises a pair's log odds, by the second for each unit."""
+_TRANSLATION_SLOPE = 32.0
+"""Across languages a high cosine is seldom chance, unless formulas make it."""
 
 
 class Thorough:
@@ -78,23 +81,18 @@ class Thorough:
                     )
         return np.array(sorted(found), np.int64).reshape(-1, 4)
 
-    def raise_margins(
-        self,
-        texts: Sequence[str],
-        tokens: Tokens,
-        document: Array,
-        item: Array,
-        start: Array,
-        stop: Array,
-        margin: Array,
-    ) -> Array:
+    def raised_margins(self, texts: Sequence[str], tokens: Tokens, pairs: Pairs) -> Array:
         """The transformer can add a finding, and never takes one away."""
+        margin = pairs.margin.copy()
         doubtful = np.flatnonzero((margin > _DOUBT) & (margin <= 0))
-        passages = [texts[document[n]][slice(*tokens.span(start[n], stop[n]))] for n in doubtful]
+        passages = [
+            texts[pairs.document[n]][slice(*tokens.span(pairs.start[n], pairs.stop[n]))] for n in doubtful
+        ]
         distinct = list(dict.fromkeys(passages))
         vectors = dict(zip(distinct, self.embedder(distinct), strict=True)) if distinct else {}
         for n, passage in zip(doubtful, passages, strict=True):
-            number = np.searchsorted(self.starts, item[n], "right") - 1
-            cosine = vectors[passage] @ self.sets[number][item[n] - self.starts[number]]
-            margin[n] += _SLOPE * max(cosine - _NEUTRAL, 0)
+            number = np.searchsorted(self.starts, pairs.item[n], "right") - 1
+            cosine = vectors[passage] @ self.sets[number][pairs.item[n] - self.starts[number]]
+            translates = pairs.kind[n] == TRANSLATION_KIND and pairs.features[n, FORMULA] < 0.25
+            margin[n] += (_TRANSLATION_SLOPE if translates else _SLOPE) * max(cosine - _NEUTRAL, 0)
         return margin

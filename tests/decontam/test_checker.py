@@ -219,6 +219,16 @@ def test_a_copy_of_the_checker_finds_the_same(default):
     )
 
 
+def test_thorough_mode_finds_a_bare_question_in_another_language():
+    item = Item(
+        "birds", "候鸟在长途迁徙时主要依靠什么来辨别方向", ("地磁场", "气味", "风声", "水温"), "地磁场"
+    )
+    checker = Checker([eval_set([item])], CheckSettings(thorough=True))
+    asked = "What do migratory birds mainly rely on to find their direction on long journeys?"
+    assert found(checker, asked) == [("birds", "approximate")]
+    assert found(checker, "What do migratory birds mainly eat before they set out?") == []
+
+
 def test_thorough_mode_only_adds(default):
     thorough = Checker(default.eval_sets, CheckSettings(thorough=True))
     texts = [text for case in CASES for text in case["leaks"].values()]

@@ -2,7 +2,7 @@ syllabus: ../examples/syllabi/mathematics.md
 generate:
   model: HuggingFaceTB/SmolLM2-135M-Instruct
   n: 200
-  seed: 3
+  seed: 4
   words: 200
   max_tokens: 700
   attempts: 6

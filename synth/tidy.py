@@ -20,17 +20,17 @@ _THING = (
     r"|version|translation|rewrite|paraphrase|passage|response|answer|draft|piece|content|guide|explanation"
     r"|article|entry|question|outline|attempt|paragraph|sample)s?"
 )
-# However it is put, a writer who opens with "I" and speaks of the task is not yet writing the book.
+# A writer who opens with "I" and speaks to "you", or of the task, is not yet writing the book.
 _TASK = (
-    r"(?:assist|revis|rewrit|your (?:request|prompt|book|project|instruction)"
+    r"(?:assist|revis|rewrit|your?\b"
     r"|(?:section|textbook|lesson|chapter|tutorial|version|draft|paragraph)s?\b)"
 )
 _PREAMBLE = _any_of(
     r"(?:sure(?: thing)?|certainly|of course|absolutely|okay|ok|alright|all right|no problem|got it"
     r"|understood|(?:what a |that's a )?(?:great|good|excellent) (?:question|idea|request|topic))"
     r"(?:[!.]+[*_]*\s|(?:,| ?[—–-]) ?(?=here|i\b|let|below))",
-    r"\"?(?:hello|hi|hey)\b[^\n.!?]{0,40}[.!]\s",
-    r"(?:alright|all right|okay|ok), (?:so|let)\b[^\n.!?]{0,80}[.!]\s",
+    r"\"?(?:hello|hi|hey)\b[^\n.!?\"]{0,40}[.!]\s",
+    r"\"?(?:alright\b|(?:all right|okay|ok),)[^\n.!?\"]{0,80}[.!]\s",
     r"(?:please )?note that (?:the|your) (?:instructions?|prompt|request)\b[^\n]{0,400}?[.:]\s",
     r"let's (?:dive (?:right )?in|get started|begin)[.!]\s",
     r"(?:i(?:'d| would|'m| am|'ll)(?: be)? (?:happy|glad|delighted|pleased|excited|love) (?:to|you|that)"
@@ -40,6 +40,8 @@ _PREAMBLE = _any_of(
     rf"(?:here(?:'s| is| are)|below (?:is|are)|the following is) [^\n]{{0,120}}?\b{_THING}\b"
     r"[^\n]{0,300}?(?::[*_]*\s|[.!][*_]* *\n)",
     r"[\"“]?here(?:'s| is| are) [^\n]{0,300}:[*_]* *\n",
+    rf"(?:i|thanks?|great|welcome)\b[^\n]{{0,250}}?\bhere(?:'s| is| are) [^\n]{{0,80}}?\b{_THING}\b"
+    r"[^\n]{0,200}:[*_]* *\n",
     r"here's an example of how you (?:might|could|can) [^\n]{0,300}\n",
     r"(?:i understand that you|it's great that you|i would like to (?:start|write))[^\n]{0,400}?[.!:]\s",
     rf"(?:i(?:'[a-z]+| am| can| will| would| have)|let me)\b[^\n.!?]{{0,150}}?\b{_TASK}"

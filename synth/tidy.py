@@ -43,6 +43,7 @@ _PREAMBLE = _any_of(
     rf"(?:i|thanks?|great|welcome)\b[^\n]{{0,250}}?\bhere(?:'s| is| are) [^\n]{{0,80}}?\b{_THING}\b"
     r"[^\n]{0,200}:[*_]* *\n",
     r"here's an example of how you (?:might|could|can) [^\n]{0,300}\n",
+    rf"here(?:'s| is| are) [^\n.!?:]{{0,120}}?\b(?:{_THING}|your?)\b[^\n?]{{0,300}}?[.!:][\"”]?\s",
     r"(?:i understand that you|it's great that you|i would like to (?:start|write))[^\n]{0,400}?[.!:]\s",
     rf"(?:i(?:'[a-z]+| am| can| will| would| have)|let me)\b[^\n.!?]{{0,150}}?\b{_TASK}"
     r"[^\n]{0,250}?[.!:]\s",

@@ -24,6 +24,8 @@ BODY = "# Halves\n\nA half is one of two equal parts.\n\nTwo halves make a whole
         f"I'm ready for your creative work! Here's a short paragraph:\n\n{BODY}",
         f"Thanks for asking. I enjoy this topic. Here is the lesson:\n\n{BODY}",
         f"Alright, students! I'm so glad you're here!\n{BODY}",
+        f"Here's how you can teach halves: {BODY}",
+        f'Here\'s a draft of a chapter for a book called "Parts." {BODY}',
         f"Let me draft that chapter for you.\n{BODY}",
         f"**Here are three worked examples:**\n\n{BODY}",
         f"Okay, here you go:\n```markdown\n{BODY}\n```\nHope this helps!",

@@ -22,7 +22,7 @@ _THING = (
 )
 # A writer who opens with "I" and speaks to "you", or of the task, is not yet writing the book.
 _TASK = (
-    r"(?:assist|revis|rewrit|your?\b"
+    r"(?:assist|revis|rewrit|tried to (?:provide|keep|include|write)|your?\b"
     r"|(?:section|textbook|lesson|chapter|tutorial|version|draft|paragraph)s?\b)"
 )
 _PREAMBLE = _any_of(
@@ -57,7 +57,7 @@ _PREAMBLE = _any_of(
 _SIGN_OFF = _any_of(
     r"(?:i )?hope (?:this|that|these|you)\b[^\n.]{0,80}(?:help|useful|meets|clarif|clear|enjoy)",
     r"(?:please )?let me know (?:if|whether|what|how)",
-    r"(?:please )?(?:feel free|(?:don't|do not) hesitate) to (?:ask|reach out|let me)",
+    r"(?:please )?(?:feel free|(?:don't|do not) hesitate) to (?:ask|reach out|let me|modify or)",
     r"if you(?: have| need| want| would like|'d like)[^\n.]{0,100}"
     r"(?:let me know|feel free to ask|hesitate to|\bi can\b)",
     r"(?:would you like|do you want) me to|is there anything else|word count:",

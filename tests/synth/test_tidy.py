@@ -70,6 +70,7 @@ def test_real_text_is_left_whole(text):
         ("I'm sorry, but as a language model, I cannot write that.", "refused"),
         ("抱歉，我无法提供这方面的内容。", "refused"),
         ("Sure! Here is the section:", "empty"),
+        ("Here's a draft. I've tried to keep it plain. Please feel free to modify or discard it.", "empty"),
         (prose("", 0) + " and so on" * 80, "loop"),
         (prose("", 0) + "一半就是二分之一。" * 30, "loop"),
         (" ".join([prose("", 0, 6)] * 3), "loop"),

@@ -20,6 +20,7 @@ _THING = (
     r"|version|translation|rewrite|paraphrase|passage|response|answer|draft|piece|content|guide|explanation"
     r"|article|entry|question|outline|attempt|paragraph|sample)s?"
 )
+_HERE_IS = r"here(?:'s| is| are)"
 # A writer who opens with "I" and speaks to "you", or of the task, is not yet writing the book.
 _TASK = (
     r"(?:assist|revis|rewrit|tried to (?:provide|keep|include|write)|your?\b"
@@ -37,13 +38,13 @@ _PREAMBLE = _any_of(
     r"|as an ai\b|i(?: can|'ll| will)(?: certainly| definitely)? "
     r"(?:help|write|create|provide|rewrite|translate))"
     r"[^\n]{0,250}?(?:[.!:]\s|\n)",
-    rf"(?:here(?:'s| is| are)|below (?:is|are)|the following is) [^\n]{{0,120}}?\b{_THING}\b"
+    rf"(?:{_HERE_IS}|below (?:is|are)|the following is) [^\n]{{0,120}}?\b{_THING}\b"
     r"[^\n]{0,300}?(?::[*_]*\s|[.!][*_]* *\n)",
-    r"[\"“]?here(?:'s| is| are) [^\n]{0,300}:[*_]* *\n",
-    rf"(?:i|thanks?|great|welcome)\b[^\n]{{0,250}}?\bhere(?:'s| is| are) [^\n]{{0,80}}?\b{_THING}\b"
+    rf"[\"“]?{_HERE_IS} [^\n]{{0,300}}:[*_]* *\n",
+    rf"(?:i|thanks?|great|welcome)\b[^\n]{{0,250}}?\b{_HERE_IS} [^\n]{{0,80}}?\b{_THING}\b"
     r"[^\n]{0,200}:[*_]* *\n",
     r"here's an example of how you (?:might|could|can) [^\n]{0,300}\n",
-    rf"here(?:'s| is| are) [^\n.!?:]{{0,120}}?\b(?:{_THING}|your?)\b[^\n?]{{0,300}}?[.!:][\"”]?\s",
+    rf"{_HERE_IS} [^\n.!?:]{{0,120}}?\b(?:{_THING}|your?)\b[^\n?]{{0,300}}?[.!:][\"”]?\s",
     r"(?:i understand that you|it's great that you|i would like to (?:start|write))[^\n]{0,400}?[.!:]\s",
     rf"(?:i(?:'[a-z]+| am| can| will| would| have)|let me)\b[^\n.!?]{{0,150}}?\b{_TASK}"
     r"[^\n]{0,250}?[.!:]\s",

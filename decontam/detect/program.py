@@ -14,7 +14,7 @@ _AROUND, _BODY, _LONGEST_COMMENT = 160, 600, 1500
 """How far to look, in characters."""
 _CODE_SIGNS = tuple(map(ord, ";=[_{"))
 _QUOTES = tuple(map(ord, "\"'"))
-_BRACKETS = tuple(map(ord, "([{"))
+_BRACKETS = tuple(map(ord, "[{"))
 _LITERALS = tuple(map(ord, "\"'-[{0123456789"))
 _CODE, _LINE, _BLOCK, _DOCSTRING = range(4)
 _DEFINES = re.compile(r"\b(?:def|function|func|fn) +(\w+) ?\(", re.ASCII)
@@ -67,7 +67,7 @@ def comments(tokens: Tokens, low: int, high: int, begin: int, end: int) -> tuple
         if state != _CODE and at >= first:
             inside += at < last
             is_call = before == ord("(") and chars[at - 2] >= ord("0")
-            is_list = before in _BRACKETS[1:] and chars[at - 2] < ord("a")
+            is_list = before in _BRACKETS and chars[at - 2] < ord("a")
             examples |= (is_call or is_list) and code in _LITERALS
     return inside / (last - first), examples
 

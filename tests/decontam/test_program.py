@@ -1,7 +1,6 @@
 import pytest
 
 from closedbook.text import tokenize
-from decontam.detect.form import lists_options
 from decontam.detect.program import comments, function_name, names_function
 from decontam.items import Item
 
@@ -51,17 +50,3 @@ def test_a_function_is_known_by_its_name_in_any_casing(name, named):
 def test_a_task_in_prose_takes_its_name_from_its_answer():
     prose = Item("b", "Write a function to measure it.", answer="def longest_rise(x):\n    return 1")
     assert function_name(prose) == function_name(TASK)
-
-
-@pytest.mark.parametrize(
-    ("ending", "listed"),
-    [
-        ("\nA. 3\nB. 4", True),
-        (" A、3 B、4", True),
-        ("\nA、 3\nB、 4", True),
-        (" A, B, and C are points", False),
-    ],
-)
-def test_letters_in_a_sentence_are_no_options(ending, listed):
-    tokens, low, high, _, end = around(f"What is the longest rise?{ending}")
-    assert lists_options(tokens, low, high, end) == listed

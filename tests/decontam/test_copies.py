@@ -1,40 +1,17 @@
 import html
-import pickle
 import random
 import textwrap
-from pathlib import Path
 
 import pytest
-import yaml
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from closedbook import ClosedbookError, Document
-from closedbook.jsonio import fingerprint
-from closedbook.text import tokenize
 from decontam import Checker, CheckSettings
-from decontam.detect.numerals import figure_hash, read_numeral
-from decontam.evalsets import parse_item
-from decontam.items import EvalSet, Item
-from tests.fake_server import Error
+from decontam.items import Item
+from tests.decontam.cases import AFTER, BEFORE, ITEMS, eval_set, found, quick
 
-CASES = yaml.safe_load(Path(__file__).with_name("cases.yaml").read_text(encoding="utf-8"))
-ITEMS = {c["id"]: parse_item({k: v for k, v in c.items() if k not in ("leaks", "clean")}) for c in CASES}
-BEFORE = "The library opens at nine and closes early on holidays. "
-AFTER = "\n\nVisitors are asked to leave their bags at the desk."
 COPIES = CheckSettings(semantic=False)
-# What the checker cannot see. docs/checker.md counts these, so the list must stay exact.
-MISSED = {"ferry japanese", "river reworded", "novelist reworded"}
-ON_THE_THRESHOLD = {"beekeeper swahili"}  # a processor's rounding decides it
-quick = settings(derandomize=True, deadline=None, max_examples=60)
-
-
-def eval_set(items, name="own"):
-    return EvalSet(name, list(items), fingerprint([list(item) for item in items]))
-
-
-def found(checker, text):
-    return [(f.item_id, f.level) for f in checker.check([Document.of(text)])[0]]
 
 
 def posed(item, order=None):
@@ -47,11 +24,6 @@ def posed(item, order=None):
 @pytest.fixture(scope="module")
 def copies():
     return Checker([eval_set(ITEMS.values())], COPIES)
-
-
-@pytest.fixture(scope="module")
-def default():
-    return Checker([eval_set(ITEMS.values())])
 
 
 @pytest.mark.parametrize("item", ITEMS.values(), ids=ITEMS)
@@ -172,70 +144,6 @@ def test_slight_items_are_named_and_a_set_of_them_is_an_error():
         Checker([eval_set([slight])], COPIES)
 
 
-def test_rewordings_ports_and_translations_are_found(default):
-    leaks = [(case["id"], name, text) for case in CASES for name, text in case["leaks"].items()]
-    missed = {
-        f"{item} {name}"
-        for item, name, text in leaks
-        if (item, "approximate") not in found(default, BEFORE + text + AFTER)
-    }
-    assert missed - ON_THE_THRESHOLD == MISSED
-
-
-def test_facts_and_lookalikes_are_left_alone(default):
-    assert [
-        text for case in CASES for text in case["clean"].values() if found(default, BEFORE + text + AFTER)
-    ] == []
-
-
-def test_one_item_is_checked_like_many_and_other_sets_hide_nothing(default):
-    ferry, text = ITEMS["ferry"], CASES[0]["leaks"]["reworded"]
-    alone = Checker([eval_set([ferry], "one")])
-    both = Checker([eval_set(ITEMS.values()), eval_set([ferry], "one")])
-    [[single]], [many] = alone.check([Document.of(text)]), both.check([Document.of(text)])
-    assert [f for f in many if f.eval_set == "one"] == [single]
-    assert [f for f in many if f.eval_set == "own"] == default.check([Document.of(text)])[0]
-
-
-@quick
-@given(
-    st.lists(
-        st.sampled_from([t for c in CASES for t in [*c["leaks"].values(), *c["clean"].values()]]).map(
-            lambda t: t.rstrip(".")
-        )
-        | st.text("?:_ aQ(", max_size=6),
-        max_size=6,
-    )
-)
-def test_neighbours_in_a_batch_make_no_difference(default, texts):
-    documents = [Document.of(text) for text in texts]
-    assert default.check(documents) == [default.check([document])[0] for document in documents]
-
-
-def test_a_copy_of_the_checker_finds_the_same(default):
-    text = CASES[0]["leaks"]["chinese"]
-    assert (
-        found(pickle.loads(pickle.dumps(default)), text) == found(default, text) == [("ferry", "approximate")]
-    )
-
-
-def test_thorough_mode_finds_a_bare_question_in_another_language():
-    item = Item(
-        "birds", "候鸟在长途迁徙时主要依靠什么来辨别方向", ("地磁场", "气味", "风声", "水温"), "地磁场"
-    )
-    checker = Checker([eval_set([item])], CheckSettings(thorough=True))
-    asked = "What do migratory birds mainly rely on to find their direction on long journeys?"
-    assert found(checker, asked) == [("birds", "approximate")]
-    assert found(checker, "What do migratory birds mainly eat before they set out?") == []
-
-
-def test_thorough_mode_only_adds(default):
-    thorough = Checker(default.eval_sets, CheckSettings(thorough=True))
-    texts = [text for case in CASES for text in case["leaks"].values()]
-    usual, more = ([set(found(checker, text)) for text in texts] for checker in (default, thorough))
-    assert all(a <= b for a, b in zip(usual, more, strict=True)) and usual != more
-
-
 @pytest.mark.parametrize(
     ("item", "text"),
     [
@@ -317,19 +225,6 @@ def test_a_fact_in_the_words_of_a_question_is_no_leak(item, text):
     assert found(Checker([eval_set([item])]), text) == []
 
 
-@pytest.mark.parametrize(
-    ("reply", "methods"),
-    [("Different.", []), ("same", ["judge"]), ("Perhaps", ["judge"]), (Error(400), ["judge"])],
-)
-def test_only_a_clear_no_from_the_judge_clears_a_doubtful_pair(default, fake_server, reply, methods):
-    server = fake_server(lambda prompt, number: reply)
-    checker = Checker(default.eval_sets, CheckSettings(judge="judge", judge_base_url=server.url))
-    doubtful, copy = checker.check(
-        [Document.of(CASES[0]["leaks"]["japanese"]), Document.of(ITEMS["ferry"].question)]
-    )
-    assert ([f.method for f in doubtful], [f.method for f in copy]) == (methods, ["ngram"])
-
-
 def test_in_a_labelling_task_the_text_is_the_item():
     ask, labels = "Is this review positive or negative?", ("positive", "negative")
     reviews = [
@@ -350,13 +245,6 @@ def test_options_after_an_instruction_belong_to_the_finding(copies):
     assert (finding.level, finding.end) == ("input_output", len(text))
 
 
-def test_a_rewording_amid_text_on_its_own_topic_is_placed_exactly(default):
-    reworded = CASES[0]["leaks"]["reworded"]
-    text = f"A ferry can carry cars and people, and is often full on a Sunday.\n\n{reworded}\n\nEach crossing takes time."
-    [[finding]] = default.check([Document.of(text)])
-    assert finding.excerpt == reworded.removesuffix("?")
-
-
 @pytest.mark.parametrize(
     ("right", "wrong", "level"),
     [
@@ -375,25 +263,6 @@ def test_the_right_option_counts_as_marked_only_if_it_alone_is(copies, right, wr
     lines = [(right if choice == item.answer else wrong).format(choice) for choice in item.choices]
     for gap in "\n" if right.startswith("☑") else "\n ":
         assert found(copies, gap.join([item.question, *lines])) == [("tides", level)]
-
-
-@pytest.mark.parametrize(
-    ("text", "value"),
-    [
-        ("三百六十棵", 360),
-        ("二十四", 24),
-        ("十二个", 12),
-        ("一万零五百", 10500),
-        ("两千", 2000),
-        ("万一", 0),
-        ("三四个", 0),
-        ("一起", 0),
-    ],
-)
-def test_chinese_numerals(text, value):
-    size, read = read_numeral(tokenize([text]).chars, 0)
-    assert (read if size else 0) == value
-    assert figure_hash(value)[0] == tokenize([str(value)]).hashes[0]
 
 
 def test_a_working_that_ends_in_the_result_has_answered(copies):
